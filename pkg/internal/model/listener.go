@@ -1,0 +1,63 @@
+package model
+
+import (
+	"net/netip"
+	"time"
+)
+
+// ListenerProtocol is what a listener's clients speak.
+type ListenerProtocol string
+
+// The protocols of listeners.
+const (
+	ListenHTTP  ListenerProtocol = "HTTP"
+	ListenHTTPS ListenerProtocol = "HTTPS"
+	ListenTCP   ListenerProtocol = "TCP"
+	ListenUDP   ListenerProtocol = "UDP"
+)
+
+// Listener is a port. Its socket and connections outlive every change but one
+// of the port or the addresses.
+type Listener struct {
+	Group    string           `json:"group,omitempty"`
+	Name     string           `json:"name"`
+	Protocol ListenerProtocol `json:"protocol"`
+	// Port zero is any free one.
+	Port uint16 `json:"port"`
+	// Addresses to bind; none is all, of both families. 0.0.0.0 and :: are all
+	// of one family. An address given to the proxy's process comes first.
+	Addresses []netip.Addr `json:"addresses,omitempty"`
+	// ProxyProtocol requires a PROXY header on every connection.
+	ProxyProtocol bool `json:"proxyProtocol,omitempty"`
+
+	// HostSet names the hosts that an HTTP or HTTPS listener serves.
+	HostSet string `json:"hostSet,omitempty"`
+	// PublicPort is reported to backends in place of Port, if set.
+	PublicPort uint16 `json:"publicPort,omitempty"`
+	// Passthrough reads the server name first, for Host.Passthrough.
+	Passthrough bool `json:"passthrough,omitempty"`
+
+	// Stream says where a TCP or UDP listener relays to.
+	Stream *Stream `json:"stream,omitempty"`
+}
+
+// Key implements Resource.
+func (l *Listener) Key() Key { return Key{Kind: KindListener, Group: l.Group, Name: l.Name} }
+
+// Stream relays connections or datagrams to a backend.
+type Stream struct {
+	Backend string `json:"backend"`
+	Origin  Origin `json:"origin,omitzero"`
+	// Filters run once around each session, on an exchange with no request
+	// whose protocol is "TCP" or "UDP". A refusal ends the session.
+	Filters []Filter `json:"filters,omitempty"`
+	// SendProxyProtocol opens each backend connection with a PROXY v1 header.
+	SendProxyProtocol bool `json:"sendProxyProtocol,omitempty"`
+	// IdleTimeout ends a session that is silent both ways; zero is 10 minutes.
+	IdleTimeout time.Duration `json:"idleTimeout,omitempty"`
+	// Retry applies to failed connects.
+	Retry Retry `json:"retry,omitzero"`
+	// Responses is the number of datagrams expected for each one sent, after
+	// which a UDP session ends. Nil leaves that to the time-out.
+	Responses *int `json:"responses,omitempty"`
+}
