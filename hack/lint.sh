@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Runs go vet, golangci-lint and shellcheck over the whole tree, the suites included.
+
+# shellcheck source=hack/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+use_linters
+
+for module in . hack/tools; do
+  step "go vet in $module"
+  go vet -C "$module" -tags=suite ./...
+  step "golangci-lint in $module"
+  (cd "$module" && golangci-lint run)
+done
+
+step shellcheck
+shellcheck --external-sources hack/*.sh .ci/run

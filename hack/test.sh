@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# shellcheck source=hack/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+usage() {
+  cat <<'USAGE'
+Usage: hack/test.sh [SUITE] [FLAGS FOR go test]
+
+  (none)    Unit tests, and `lintel serve` end to end. Needs only Go.
+  cluster   The controller and the webhook against a real API server.
+  install   `ko apply -f config/` on a test cluster, under load and failures.
+  all       Each of the above.
+
+The cluster and install suites need Linux, root and iproute2. They take etcd,
+kube-apiserver, kube-controller-manager and kubectl from $KUBEBUILDER_ASSETS,
+or else install them with micromamba.
+USAGE
+}
+
+unit() {
+  if has "$(go env CC)"; then
+    step "Unit tests, with the race detector"
+    CGO_ENABLED=1 go test -race "$@" ./...
+  else
+    step "Unit tests, without the race detector, which needs a C compiler"
+    go test "$@" ./...
+  fi
+}
+
+# suite NAME "PACKAGES" [FLAG...]
+suite() {
+  local name=$1 packages=$2
+  shift 2
+  [[ "$(go env GOOS)" == linux ]] || die "the $name suite needs Linux, for its network namespaces"
+  use_control_plane
+  step "The $name suite"
+  # go test cannot see the programs that a suite builds, so it must not cache the result.
+  # shellcheck disable=SC2086 # $packages is a list.
+  go test -tags=suite -count=1 -p=1 -timeout=20m "$@" $packages
+}
+
+cluster() {
+  suite cluster "./test/cluster/... ./test/suites/cluster/..." "$@"
+}
+
+install() {
+  use_ko
+  suite install ./test/suites/install/... "$@"
+}
+
+all() {
+  unit "$@"
+  cluster "$@"
+  install "$@"
+}
+
+case "${1:-}" in
+  -h | --help) usage ;;
+  "" | -*) unit "$@" ;;
+  cluster | install | all) "$@" ;;
+  *)
+    usage >&2
+    die "there is no suite named $1"
+    ;;
+esac
