@@ -1,0 +1,146 @@
+package wire
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"lintel.dev/lintel/pkg/internal/model"
+)
+
+const (
+	// chunkBytes is roughly the size of the frames that a long list is cut into.
+	chunkBytes = 256 << 10
+	// itemBytes is roughly what JSON adds to the text of a list's item.
+	itemBytes = 128
+
+	// MaxHoldings bounds what one proxy can make a controller remember.
+	MaxHoldings = 1_000_000
+)
+
+// A frame with More set carries only items of lists. The frame that ends the
+// run carries the other fields, and the receiver acts on the whole at once.
+type (
+	reportFrame struct {
+		Report
+		More bool `json:"more,omitempty"`
+	}
+	messageFrame struct {
+		Message
+		More bool `json:"more,omitempty"`
+	}
+)
+
+// ProxyEnd is a proxy's end of a stream. One goroutine may send while another receives.
+type ProxyEnd struct{ stream grpc.ClientStream }
+
+// Send sends a report. It returns io.EOF if the stream has ended; Receive then tells why.
+func (p ProxyEnd) Send(report Report) error {
+	var err error
+	report.Holdings, err = sendLeading(report.Holdings, holdingSize, func(chunk []Holding) error {
+		return p.stream.SendMsg(reportFrame{Report{Holdings: chunk}, true})
+	})
+	if err != nil {
+		return err
+	}
+	return p.stream.SendMsg(reportFrame{Report: report})
+}
+
+// Receive waits for the next whole message.
+func (p ProxyEnd) Receive() (Message, error) {
+	var lists model.Delta
+	for {
+		var frame messageFrame
+		if err := p.stream.RecvMsg(&frame); err != nil {
+			return Message{}, err
+		}
+		if update := frame.Update; update != nil {
+			lists.Put = append(lists.Put, update.Delta.Put...)
+			lists.Delete = append(lists.Delete, update.Delta.Delete...)
+			update.Delta.Put, update.Delta.Delete = lists.Put, lists.Delete
+		}
+		if !frame.More {
+			return frame.Message, nil
+		}
+	}
+}
+
+// ControllerEnd is a controller's end of a stream. One goroutine may send while another receives.
+type ControllerEnd struct{ stream grpc.ServerStream }
+
+// Context ends with the stream.
+func (c ControllerEnd) Context() context.Context { return c.stream.Context() }
+
+// Announce sends an announcement.
+func (c ControllerEnd) Announce(announcement Announcement) error {
+	return c.stream.SendMsg(messageFrame{Message: Message{Announcement: &announcement}})
+}
+
+// Send sends an update.
+func (c ControllerEnd) Send(update Update) error {
+	sendPart := func(part model.Delta) error {
+		return c.stream.SendMsg(messageFrame{Message{Update: &Update{Delta: part}}, true})
+	}
+	var err error
+	update.Delta.Put, err = sendLeading(update.Delta.Put, entrySize, func(chunk []model.Entry) error {
+		return sendPart(model.Delta{Put: chunk})
+	})
+	if err != nil {
+		return err
+	}
+	update.Delta.Delete, err = sendLeading(update.Delta.Delete, keySize, func(chunk []model.Key) error {
+		return sendPart(model.Delta{Delete: chunk})
+	})
+	if err != nil {
+		return err
+	}
+	return c.stream.SendMsg(messageFrame{Message: Message{Update: &update}})
+}
+
+// Receive waits for the next whole report.
+func (c ControllerEnd) Receive() (Report, error) {
+	var holdings []Holding
+	for {
+		var frame reportFrame
+		if err := c.stream.RecvMsg(&frame); err != nil {
+			return Report{}, err
+		}
+		holdings = append(holdings, frame.Holdings...)
+		if len(holdings) > MaxHoldings {
+			return Report{}, status.Errorf(codes.ResourceExhausted, "the report names over %d resources", MaxHoldings)
+		}
+		if !frame.More {
+			frame.Holdings = holdings
+			return frame.Report, nil
+		}
+	}
+}
+
+// sendLeading cuts items into chunks, sends all but the last, and returns that one.
+func sendLeading[T any](items []T, size func(T) int, send func([]T) error) ([]T, error) {
+	start, bytes := 0, 0
+	for i, item := range items {
+		if bytes += size(item); bytes <= chunkBytes || i == start {
+			continue
+		}
+		if err := send(items[start:i]); err != nil {
+			return nil, err
+		}
+		start, bytes = i, size(item)
+	}
+	return items[start:], nil
+}
+
+func keySize(key model.Key) int { return itemBytes + len(key.Group) + len(key.HostSet) + len(key.Name) }
+
+func entrySize(entry model.Entry) int { return keySize(entry.Key) + len(entry.Body) }
+
+func holdingSize(holding Holding) int {
+	size := keySize(holding.Key)
+	for _, rejection := range holding.Rejections {
+		size += keySize(rejection.Key) + itemBytes + len(rejection.Origin.Path) + len(rejection.Reason)
+	}
+	return size
+}
