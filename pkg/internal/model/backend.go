@@ -12,6 +12,9 @@ type Backend struct {
 	// Endpoints are host:port pairs, sorted. A host that is a name is resolved
 	// when dialled, and is subject to Settings.AllowLocalTargets.
 	Endpoints []string `json:"endpoints,omitempty"`
+	// Zones lists the endpoints that are meant for each zone. A proxy whose zone
+	// is here uses only those.
+	Zones map[string][]string `json:"zones,omitempty"`
 	// Tenant subjects endpoints that are addresses to that setting too.
 	Tenant    bool      `json:"tenant,omitempty"`
 	Balancing Balancing `json:"balancing,omitzero"`
