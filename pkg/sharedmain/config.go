@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"lintel.dev/lintel/pkg/internal/health"
 	"lintel.dev/lintel/pkg/internal/version"
 )
 
@@ -24,6 +25,8 @@ type Config struct {
 	HealthPort int
 	// HealthPath is a second path for /healthz, or empty.
 	HealthPath string
+	// Health is for a command of Lintel's that serves a health port already. The three fields above are then not read.
+	Health *health.Server
 
 	// ProfilerHost and ProfilerPort are where /debug/pprof/ is served while profiling is on.
 	ProfilerHost string

@@ -44,9 +44,12 @@ func New(name string, config *Config) *Process {
 	p := &Process{
 		name:    name,
 		config:  config,
-		health:  health.NewServer(config.HealthPath),
+		health:  config.Health,
 		started: make(chan struct{}),
 		failed:  make(chan error, 1),
+	}
+	if p.health == nil {
+		p.health = health.NewServer(config.HealthPath)
 	}
 	p.phase.set("starting")
 	p.AddReadyCheck("started", p.phase.check)
@@ -95,20 +98,15 @@ func (p *Process) AddGatherer(gatherer prometheus.Gatherer) { p.health.AddGather
 // Run runs the constructors' controllers until ctx ends or anything fails, and returns the first error
 // once all has stopped and the Leases are released. A constructor may return nil if it has only tasks to run.
 func (p *Process) Run(ctx context.Context, constructors ...injection.ControllerConstructor) error {
-	listener, err := net.Listen("tcp", net.JoinHostPort(p.config.HealthHost, strconv.Itoa(p.config.HealthPort)))
-	if err != nil {
-		return fmt.Errorf("opening the health port (see --healthz-port): %w", err)
-	}
-	// Probes are answered until everything else has stopped.
-	probing, stopProbes := context.WithCancel(context.WithoutCancel(ctx))
-	var probes sync.WaitGroup
-	defer probes.Wait()
-	defer stopProbes()
-	probes.Go(func() {
-		if err := health.Serve(probing, listener, p.health); err != nil {
-			p.Fail(fmt.Errorf("serving probes: %w", err))
+	if p.config.Health == nil {
+		// Probes are answered until everything else has stopped.
+		address := net.JoinHostPort(p.config.HealthHost, strconv.Itoa(p.config.HealthPort))
+		stopProbes, err := health.Start(address, p.health, p.Fail)
+		if err != nil {
+			return fmt.Errorf("opening the health port (see --healthz-port): %w", err)
 		}
-	})
+		defer stopProbes()
+	}
 
 	running, stop := context.WithCancel(context.WithValue(context.WithoutCancel(ctx), processKey{}, p))
 	defer stop()

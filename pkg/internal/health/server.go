@@ -4,6 +4,7 @@ package health
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"slices"
@@ -100,4 +101,23 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 		return err
 	}
 	return nil
+}
+
+// Start is Serve on a new listener, in the background, until stop is called. An error in serving goes to fail.
+func Start(address string, handler http.Handler, fail func(error)) (stop func(), err error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := Serve(ctx, listener, handler); err != nil {
+			fail(fmt.Errorf("serving on %s: %w", address, err))
+		}
+	})
+	return func() {
+		cancel()
+		serving.Wait()
+	}, nil
 }

@@ -7,9 +7,6 @@ package telemetry
 import (
 	"context"
 	"crypto/tls"
-	"fmt"
-	"net"
-	"net/http"
 	"sync"
 	"time"
 
@@ -148,11 +145,11 @@ func isOTLP(protocol string) bool {
 	return protocol == metrics.ProtocolGRPC || protocol == metrics.ProtocolHTTPProtobuf
 }
 
-func (e *Exporter) startProfiler(ctx context.Context, want profiler) (func(), error) {
+func (e *Exporter) startProfiler(_ context.Context, want profiler) (func(), error) {
 	if !want.enabled {
 		return func() {}, nil
 	}
-	stop, err := listenAndServe(ctx, e.options.ProfilerAddress, profiling.Handler())
+	stop, err := health.Start(e.options.ProfilerAddress, profiling.Handler(), otel.Handle)
 	if err != nil {
 		return nil, err
 	}
@@ -188,27 +185,4 @@ func (p *part[S]) close() {
 		p.stop()
 		p.stop = nil
 	}
-}
-
-// background runs f until stop is called, which waits for it.
-func background(ctx context.Context, f func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var done sync.WaitGroup
-	done.Go(func() { f(ctx) })
-	return func() {
-		cancel()
-		done.Wait()
-	}
-}
-
-func listenAndServe(ctx context.Context, address string, handler http.Handler) (stop func(), err error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	return background(ctx, func(ctx context.Context) {
-		if err := health.Serve(ctx, listener, handler); err != nil {
-			otel.Handle(fmt.Errorf("serving on %s: %w", address, err))
-		}
-	}), nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -84,26 +85,31 @@ func instrumentLibraries(provider *metric.MeterProvider) error {
 func (m *meters) start(ctx context.Context, to destination[metrics.Config]) (stop func(), err error) {
 	switch {
 	case to.config.Protocol == metrics.ProtocolPrometheus:
-		return m.startScraping(ctx, to.config.Endpoint)
+		return m.startScraping(to.config.Endpoint)
 	case isOTLP(to.config.Protocol):
 		exporter, err := newMetricExporter(ctx, to)
 		if err != nil {
 			return nil, err
 		}
-		interval := cmp.Or(to.config.ExportInterval, defaultExportInterval)
-		return background(ctx, func(ctx context.Context) { m.push(ctx, exporter, interval) }), nil
+		ctx, cancel := context.WithCancel(ctx)
+		var pushing sync.WaitGroup
+		pushing.Go(func() { m.push(ctx, exporter, cmp.Or(to.config.ExportInterval, defaultExportInterval)) })
+		return func() {
+			cancel()
+			pushing.Wait()
+		}, nil
 	default:
 		return func() {}, nil
 	}
 }
 
 // startScraping puts the metrics on the health port, and on address too if it is not empty.
-func (m *meters) startScraping(ctx context.Context, address string) (stop func(), err error) {
+func (m *meters) startScraping(address string) (stop func(), err error) {
 	stopListening := func() {}
 	if address != "" {
 		mux := http.NewServeMux()
 		mux.Handle("/metrics", m.scrape)
-		if stopListening, err = listenAndServe(ctx, address, mux); err != nil {
+		if stopListening, err = health.Start(address, mux, otel.Handle); err != nil {
 			return nil, err
 		}
 	}

@@ -1,0 +1,266 @@
+package feed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/metadata/metadatainformer"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	"knative.dev/pkg/kmeta"
+	"knative.dev/pkg/logging"
+
+	"lintel.dev/lintel/pkg/internal/translate"
+)
+
+const (
+	fetchWorkers = 16
+	fetchTimeout = 30 * time.Second
+	// PollInterval is how often an object that no watch covers is read again.
+	PollInterval = 5 * time.Second
+	// amendRetry is the pause after Amend has failed.
+	amendRetry = time.Minute
+)
+
+var errForbidden = errors.New("the controller may not read it")
+
+// FetchOptions configure a Fetcher.
+type FetchOptions struct {
+	Client   kubernetes.Interface
+	Metadata metadata.Interface
+	// Namespace is the one that may be watched, or empty for all.
+	Namespace string
+	// Report is given each version of each wanted object.
+	Report func(Change)
+	// Amend, if set, may change a Secret before it is reported. After an error it is reported regardless, and amended again later.
+	Amend func(context.Context, *corev1.Secret) error
+}
+
+// Fetcher reads the Secrets and ConfigMaps that are wanted, and follows them. Of all others it holds only the names.
+type Fetcher struct {
+	options FetchOptions
+	queue   workqueue.TypedRateLimitingInterface[translate.Key]
+	// informers has the kinds that may be watched. The others are polled, which needs only the right to get.
+	informers map[string]cache.SharedIndexInformer
+
+	mu     sync.Mutex
+	wanted map[translate.Key]*wanted
+}
+
+// wanted is what was last reported of an object.
+type wanted struct {
+	// version is empty unless the object itself was reported, and err is nil if nothing was.
+	version string
+	err     error
+	// unfinished means that this version is to be amended again.
+	unfinished bool
+}
+
+// NewFetcher asks the API server which of the two kinds it may watch.
+func NewFetcher(ctx context.Context, options FetchOptions) (*Fetcher, error) {
+	f := &Fetcher{
+		options:   options,
+		queue:     workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[translate.Key](50*time.Millisecond, PollInterval)),
+		informers: map[string]cache.SharedIndexInformer{},
+		wanted:    map[translate.Key]*wanted{},
+	}
+	for kind, resource := range map[string]string{translate.Secret: "secrets", translate.ConfigMap: "configmaps"} {
+		if err := f.watch(ctx, kind, resource); err != nil {
+			f.queue.ShutDown()
+			return nil, fmt.Errorf("watching %s: %w", resource, err)
+		}
+	}
+	return f, nil
+}
+
+func (f *Fetcher) watch(ctx context.Context, kind, resource string) error {
+	gvr := corev1.SchemeGroupVersion.WithResource(resource)
+	allowed, err := MayList(ctx, f.options.Metadata.Resource(gvr).Namespace(f.options.Namespace).List)
+	if err != nil {
+		return err
+	}
+	if !allowed {
+		logging.FromContext(ctx).Infow("No right to list "+resource+", so those in use are polled", "interval", PollInterval)
+		return nil
+	}
+
+	informer := metadatainformer.NewFilteredMetadataInformer(f.options.Metadata, gvr, f.options.Namespace, 0, nil, nil).Informer()
+	// Metadata alone is not harmless: kubectl apply keeps a copy of the data in an annotation.
+	err = informer.SetTransform(func(item any) (any, error) {
+		object := item.(*metav1.PartialObjectMetadata)
+		object.ObjectMeta = identity(object)
+		return object, nil
+	})
+	if err != nil {
+		return err
+	}
+	f.informers[kind] = informer
+
+	seen := func(item any, deleted bool) {
+		object, err := kmeta.DeletionHandlingAccessor(item)
+		if err != nil {
+			return
+		}
+		key := translate.Key{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if w := f.wanted[key]; w != nil && (deleted || w.version != object.GetResourceVersion()) {
+			f.queue.Add(key)
+		}
+	}
+	_, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(item any) { seen(item, false) },
+		UpdateFunc: func(_, item any) { seen(item, false) },
+		DeleteFunc: func(item any) { seen(item, true) },
+	})
+	return err
+}
+
+func identity(object metav1.Object) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
+	}
+}
+
+// Want starts following an object.
+func (f *Fetcher) Want(key translate.Key) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.wanted[key] = &wanted{}
+	f.queue.Add(key)
+}
+
+// Release stops following an object.
+func (f *Fetcher) Release(key translate.Key) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.wanted, key)
+}
+
+// Run fetches until ctx ends.
+func (f *Fetcher) Run(ctx context.Context) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer f.queue.ShutDown()
+
+	var synced []cache.InformerSynced
+	for _, informer := range f.informers {
+		running.Go(func() { informer.RunWithContext(ctx) })
+		synced = append(synced, informer.HasSynced)
+	}
+	// The watches come first, or a deletion between a fetch and their list would go unseen.
+	cache.WaitForCacheSync(ctx.Done(), synced...)
+	for range fetchWorkers {
+		running.Go(func() {
+			for key, stop := f.queue.Get(); !stop && ctx.Err() == nil; key, stop = f.queue.Get() {
+				f.refresh(ctx, key)
+				f.queue.Done(key)
+			}
+		})
+	}
+	<-ctx.Done()
+	return nil
+}
+
+func (f *Fetcher) refresh(ctx context.Context, key translate.Key) {
+	f.mu.Lock()
+	w := f.wanted[key]
+	var last wanted
+	if w != nil {
+		last = *w
+	}
+	f.mu.Unlock()
+	if w == nil {
+		f.queue.Forget(key)
+		return
+	}
+
+	object, err := f.get(ctx, key)
+	switch {
+	case err == nil, errors.Is(err, translate.ErrNotFound):
+		f.queue.Forget(key)
+		if f.informers[key.Kind] == nil || f.options.Namespace != "" && f.options.Namespace != key.Namespace {
+			f.queue.AddAfter(key, PollInterval)
+		}
+	case apierrors.IsForbidden(err) && last.version == "":
+		f.queue.AddRateLimited(key)
+		err = errForbidden
+	default:
+		// An API server in trouble must not take a certificate away, so what is known stands, or stays pending.
+		if f.queue.NumRequeues(key) == 0 && ctx.Err() == nil {
+			logging.FromContext(ctx).Warnw("Could not fetch; trying again", "object", key.String(), zap.Error(err))
+		}
+		f.queue.AddRateLimited(key)
+		return
+	}
+
+	next := wanted{err: err}
+	if err == nil {
+		next.version = object.GetResourceVersion()
+	}
+	if next == last {
+		return
+	}
+	next.unfinished = !f.amend(ctx, key, object)
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.wanted[key] == w {
+		*w = next
+		f.options.Report(Change{Key: key, Object: object, Err: err})
+	}
+}
+
+// amend reports whether nothing is left to do.
+func (f *Fetcher) amend(ctx context.Context, key translate.Key, object translate.Object) bool {
+	secret, isSecret := object.(*corev1.Secret)
+	if !isSecret || f.options.Amend == nil {
+		return true
+	}
+	err := f.options.Amend(ctx, secret)
+	if err != nil {
+		logging.FromContext(ctx).Warnw("Serving the Secret as it is", "object", key.String(), zap.Error(err))
+		f.queue.AddAfter(key, amendRetry)
+	}
+	return err == nil
+}
+
+func (f *Fetcher) get(ctx context.Context, key translate.Key) (translate.Object, error) {
+	// The client refuses to send such a name, which would look like an outage and stay pending.
+	if len(validation.IsDNS1123Label(key.Namespace))+len(validation.IsDNS1123Subdomain(key.Name)) > 0 {
+		return nil, translate.ErrNotFound
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+
+	// Asked even if the watch has not seen the object, which may have been applied along with what refers to it.
+	if key.Kind == translate.Secret {
+		secret, err := f.options.Client.CoreV1().Secrets(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+		if err != nil {
+			return nil, notFoundOr(err)
+		}
+		return &corev1.Secret{ObjectMeta: identity(secret), Type: secret.Type, Data: secret.Data}, nil
+	}
+	configMap, err := f.options.Client.CoreV1().ConfigMaps(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, notFoundOr(err)
+	}
+	return &corev1.ConfigMap{ObjectMeta: identity(configMap), Data: configMap.Data}, nil
+}
+
+func notFoundOr(err error) error {
+	if apierrors.IsNotFound(err) {
+		return translate.ErrNotFound
+	}
+	return err
+}
