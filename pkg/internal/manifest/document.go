@@ -1,0 +1,145 @@
+package manifest
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/spelling"
+	"lintel.dev/lintel/pkg/internal/translate"
+)
+
+// kind is a kind of object that Lintel reads.
+type kind struct {
+	apiVersion    string
+	clusterScoped bool
+	empty         func() translate.Object
+}
+
+var kinds = map[string]kind{
+	translate.Ingress:       {"networking.k8s.io/v1", false, func() translate.Object { return &networkingv1.Ingress{} }},
+	translate.IngressClass:  {"networking.k8s.io/v1", true, func() translate.Object { return &networkingv1.IngressClass{} }},
+	translate.EndpointSlice: {"discovery.k8s.io/v1", false, func() translate.Object { return &discoveryv1.EndpointSlice{} }},
+	translate.Service:       {"v1", false, func() translate.Object { return &corev1.Service{} }},
+	translate.Secret:        {"v1", false, func() translate.Object { return &corev1.Secret{} }},
+	translate.ConfigMap:     {"v1", false, func() translate.Object { return &corev1.ConfigMap{} }},
+	translate.Namespace:     {"v1", true, func() translate.Object { return &corev1.Namespace{} }},
+	"Endpoints":             {"v1", false, func() translate.Object { return &endpoints{} }},
+}
+
+type typeMeta struct{ apiVersion, kind string }
+
+// builtIn reports whether the API group is one in which Kubernetes keeps, or
+// kept, our kinds. Other projects have kinds named Service and Ingress too.
+func (t typeMeta) builtIn() bool {
+	group, _, grouped := strings.Cut(t.apiVersion, "/")
+	return !grouped || !strings.Contains(group, ".") || group == networkingv1.GroupName || group == discoveryv1.GroupName
+}
+
+// reader turns the documents of one chunk into content.
+type reader struct {
+	content
+	file        string
+	linesBefore int
+}
+
+func (r *reader) place(node *yaml.Node) Place { return Place{r.file, r.linesBefore + node.Line} }
+
+// readDocument reads an object or a list of them. implied is the type of the items of a typed list.
+func (r *reader) readDocument(node *yaml.Node, implied typeMeta) {
+	if shapeOf(node) == shapeNull {
+		return
+	}
+	meta := typeMeta{lookup(node, "apiVersion").Value, lookup(node, "kind").Value}
+	if meta == (typeMeta{}) {
+		meta = implied
+	}
+	items := lookup(node, "items")
+	switch {
+	case node.Kind == yaml.SequenceNode:
+		r.readItems(node, typeMeta{})
+	case node.Kind != yaml.MappingNode:
+		r.problems = append(r.problems, invalid(r.place(node), "this is plain text, not a Kubernetes object", "remove it, or start its lines with #"))
+	case strings.HasSuffix(meta.kind, "List") && items.Kind == yaml.SequenceNode:
+		r.objects++
+		r.readItems(items, typeMeta{meta.apiVersion, strings.TrimSuffix(meta.kind, "List")})
+	case meta.kind == "" && lookup(node, "metadata").Kind == 0:
+		r.strays++
+		stray := finding.Finding{Severity: finding.Warning, Message: "this document has no kind and no metadata, so it is passed over"}
+		r.problems = append(r.problems, Located{stray, r.place(node)})
+	case meta.kind == "":
+		r.problems = append(r.problems, invalid(r.place(node), "this object has no kind", `add a line such as "kind: Ingress"`))
+	default:
+		r.objects++
+		r.readObject(node, meta)
+	}
+}
+
+func (r *reader) readItems(list *yaml.Node, implied typeMeta) {
+	for _, item := range list.Content {
+		r.readDocument(resolve(item), implied)
+	}
+}
+
+func (r *reader) readObject(node *yaml.Node, meta typeMeta) {
+	if !meta.builtIn() {
+		return
+	}
+	k, ours := kinds[meta.kind]
+	d := decoder{reader: r, key: translate.Key{Kind: meta.kind, Name: lookup(node, "metadata", "name").Value}}
+	if !k.clusterScoped {
+		if d.key.Namespace = lookup(node, "metadata", "namespace").Value; d.key.Namespace == "" {
+			d.key.Namespace = metav1.NamespaceDefault
+		}
+	}
+	switch {
+	case meta.kind == "Deployment" || meta.kind == "DaemonSet":
+		r.readWorkload(node, d.key)
+	case !ours:
+		if meant, near := spelling.Closest(meta.kind, maps.Keys(kinds)); near {
+			d.refuse(lookup(node, "kind"), fmt.Sprintf("there is no kind %q", meta.kind), "write kind: "+meant)
+		}
+	case meta.apiVersion != k.apiVersion:
+		d.refuseVersion(node, meta, k.apiVersion)
+	case d.key.Name == "":
+		d.refuse(node, "metadata.name is missing", "give the object a name")
+	default:
+		// What an API server wrote may have fields that are newer than Lintel.
+		d.tolerateUnknown = lookup(node, "metadata", "uid").Value != ""
+		if object := k.empty(); d.decodeObject(node, object) {
+			object.SetNamespace(d.key.Namespace)
+			r.define(object, positionOf(node, r.linesBefore))
+		}
+	}
+}
+
+func (d *decoder) refuseVersion(node *yaml.Node, meta typeMeta, want string) {
+	fix := "write apiVersion: " + want
+	if meta.apiVersion == "" {
+		d.refuse(node, "apiVersion is missing", fix)
+		return
+	}
+	if meta.kind == translate.Ingress && strings.HasSuffix(meta.apiVersion, "beta1") {
+		fix += ", give each path a pathType, and turn serviceName and servicePort into service.name and service.port"
+	}
+	d.refuse(lookup(node, "apiVersion"), fmt.Sprintf("Kubernetes does not serve %s in %s", meta.kind, meta.apiVersion), fix)
+}
+
+func (r *reader) define(object translate.Object, at position) {
+	for _, stored := range asStored(object) {
+		key, _ := translate.KeyOf(stored)
+		r.definitions = append(r.definitions, &definition{key, stored, r.file, at})
+		if ingress, ok := stored.(*networkingv1.Ingress); ok {
+			for _, f := range validateIngress(key, ingress) {
+				r.problems = append(r.problems, Located{f, Place{r.file, at.lineOf(f.Field, 0)}})
+			}
+		}
+	}
+}
