@@ -1,0 +1,228 @@
+// Package client is the proxy's side of the delivery stream. It keeps a stream
+// to every controller replica, feeds the data plane from one of them, and keeps
+// what it was given on disk.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"lintel.dev/lintel/pkg/internal/delivery/store"
+	"lintel.dev/lintel/pkg/internal/delivery/wire"
+	"lintel.dev/lintel/pkg/internal/model"
+)
+
+// DataPlane is what serves the configuration.
+type DataPlane interface {
+	model.Receiver
+	// Rejections returns all that stand now. A delta can cause or end the rejection of a resource that it does not hold.
+	Rejections() []model.Rejection
+	// Ready returns why the proxy should get no traffic, or nil.
+	Ready() error
+	// Counts returns the requests so far, and how many of them got a 5xx status.
+	Counts() (requests, serverErrors uint64)
+	SetZone(string)
+}
+
+// Options configure a Client. All are required.
+type Options struct {
+	// Controllers are host:port pairs. Each address of each host is a replica.
+	Controllers []string
+	// CAFile and TokenFile are read again as they change.
+	CAFile, TokenFile string
+	Store             *store.Store
+	DataPlane         DataPlane
+	// SetRuntime is given the process settings that the source announces.
+	SetRuntime func(wire.Runtime)
+	Logger     *slog.Logger
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	options Options
+	metrics *metrics
+	unsaved chan struct{}
+	// These have no lock, so that a probe never waits for a long Apply.
+	configured           atomic.Bool
+	diskFault, lastFault atomic.Pointer[error]
+
+	// mu makes a change of source, the application of an update and the making of
+	// a report exclude each other. A replica is thus asked for an update only
+	// together with an exact account of what the update will be applied to.
+	mu     sync.Mutex
+	held   holdings
+	links  map[*link]struct{}
+	source *link
+	// want is the ID of the update that is asked of the source.
+	want uint64
+}
+
+// New returns a client that has no configuration yet.
+func New(options Options) *Client {
+	return &Client{
+		options: options,
+		metrics: newMetrics(),
+		unsaved: make(chan struct{}, 1),
+		held:    newHoldings(),
+		links:   map[*link]struct{}{},
+	}
+}
+
+// Run serves the saved configuration if there is one, and then follows the controllers until ctx ends.
+// It saves the last changes before it returns.
+func (c *Client) Run(ctx context.Context) {
+	c.restore()
+	var saver sync.WaitGroup
+	saving, stopSaving := context.WithCancel(context.WithoutCancel(ctx))
+	saver.Go(func() { c.keepSaved(saving) })
+	c.discover(ctx)
+	stopSaving()
+	saver.Wait()
+}
+
+// Ready returns nil once the proxy has a whole configuration. The loss of every controller does not change that.
+func (c *Client) Ready() error {
+	if c.configured.Load() {
+		return nil
+	}
+	err := errors.New("no controller has sent a configuration yet")
+	for _, fault := range []*error{c.diskFault.Load(), c.lastFault.Load()} {
+		if fault != nil {
+			err = fmt.Errorf("%w; %w", err, *fault)
+		}
+	}
+	return err
+}
+
+func (c *Client) restore() {
+	entries, err := c.options.Store.Load()
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		c.diskFault.Store(&err)
+		c.options.Logger.Error("Cannot serve the saved configuration; unready until a controller sends one", "error", err)
+	default:
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.apply(model.Delta{Snapshot: true, Put: entries}, "disk")
+		c.options.Logger.Info("Serving the saved configuration", "file", c.options.Store.Path(), "resources", len(entries))
+	}
+}
+
+// apply needs the lock.
+func (c *Client) apply(delta model.Delta, kind string) {
+	start := time.Now()
+	c.options.DataPlane.Apply(delta)
+	changed, rejected := c.held.apply(delta, c.options.DataPlane.Rejections())
+	c.metrics.applied(kind, time.Since(start), &c.held)
+	if delta.Snapshot {
+		c.configured.Store(true)
+	}
+
+	for _, rejection := range rejected {
+		c.options.Logger.Warn("Rejected a resource", "resource", rejection.Key.String(), "reason", rejection.Reason)
+	}
+	for link := range c.links {
+		link.touch(changed, len(c.held.byKey))
+	}
+}
+
+// hear acts on a replica's message.
+func (c *Client) hear(from *link, message wire.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if message.Announcement != nil {
+		c.hearAnnouncement(from, *message.Announcement)
+	}
+	// A former source may answer after the request was withdrawn.
+	if update := message.Update; update != nil && from == c.source && update.ID == c.want {
+		delta, kind := update.Delta, "delta"
+		level := slog.LevelDebug
+		if delta.Snapshot {
+			kind, level = "snapshot", slog.LevelInfo
+		}
+		c.want++
+		c.apply(delta, kind)
+		signal(c.unsaved)
+		c.options.Logger.Log(context.Background(), level, "Applied a "+kind,
+			"controller", from.announced.Replica.Name, "put", len(delta.Put), "delete", len(delta.Delete))
+	}
+}
+
+func (c *Client) hearAnnouncement(from *link, announcement wire.Announcement) {
+	was, now := from.announced.Replica, announcement.Replica
+	from.announced = announcement
+	// The leader renews a Lease, and so cannot have been cut off from the API server for long. It is also
+	// the one that writes status, by comparing its own hashes with ours. The latest claim to lead counts.
+	promoted := now.Synced && now.Leader && (!was.Synced || !was.Leader)
+	switch {
+	case promoted || c.source == nil && now.Synced:
+		c.follow(from)
+	case from == c.source:
+		c.adopt(announcement)
+	}
+	c.linksChanged()
+}
+
+// follow makes a link the source.
+func (c *Client) follow(source *link) {
+	if source != c.source {
+		c.source = source
+		c.want++
+		c.options.Logger.Info("Taking the configuration from a controller", "controller", source.announced.Replica.Name)
+	}
+	c.adopt(source.announced)
+}
+
+func (c *Client) adopt(announcement wire.Announcement) {
+	c.options.SetRuntime(announcement.Runtime)
+	c.options.DataPlane.SetZone(announcement.Zone)
+}
+
+func (c *Client) join(l *link) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.links[l] = struct{}{}
+}
+
+// leave forgets a link, and finds another source if it was that.
+func (c *Client) leave(l *link) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.links, l)
+	defer c.linksChanged()
+	if l != c.source {
+		return
+	}
+	c.source = nil
+	var best *link
+	for other := range c.links {
+		if replica := other.announced.Replica; replica.Synced && (best == nil || replica.Leader) {
+			best = other
+		}
+	}
+	if best != nil {
+		c.follow(best)
+	}
+}
+
+func (c *Client) linksChanged() {
+	for link := range c.links {
+		signal(link.pending)
+	}
+	c.metrics.connected(len(c.replicas()), c.source != nil)
+}
+
+// signal wakes the reader of a channel of size one, without waiting for it.
+func signal(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,167 @@
+// Package server is the controller's side of the delivery stream. It holds what
+// the proxies should serve, and knows how far each of them is from it.
+package server
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"lintel.dev/lintel/pkg/internal/delivery/wire"
+	"lintel.dev/lintel/pkg/internal/diagnostics"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/version"
+)
+
+// Server is safe for concurrent use. No method waits for a proxy.
+type Server struct {
+	mu      sync.Mutex
+	replica wire.Replica
+	runtime wire.Runtime
+	// desired has the entries of each group.
+	desired      map[string]entries
+	changed      time.Time
+	lastRejected diagnostics.Dump
+	sessions     map[*session]struct{}
+	// expected has the pods that the cluster sends traffic to.
+	expected  []string
+	observers []func()
+}
+
+type entries map[model.Key]model.Entry
+
+var (
+	_ model.Receiver     = (*Server)(nil)
+	_ diagnostics.Source = (*Server)(nil)
+)
+
+// New returns the server of the replica with this name. It sends no configuration until it is given a snapshot.
+func New(name string) *Server {
+	return &Server{
+		replica:  wire.Replica{Name: name, Build: wire.Build{Version: version.String(), Encoding: model.Version}},
+		desired:  map[string]entries{},
+		sessions: map[*session]struct{}{},
+	}
+}
+
+// Apply implements model.Receiver. Proxies answer later, so their rejections are in Verdict and not here.
+func (s *Server) Apply(delta model.Delta) []model.Rejection {
+	s.Deliver(delta, time.Now())
+	return nil
+}
+
+// Deliver is Apply for a change that was first seen at the given time.
+func (s *Server) Deliver(delta model.Delta, seen time.Time) {
+	s.update(func() {
+		s.changed = time.Now()
+		// What a replica finds when it starts is not a change that somebody waits for.
+		if !s.replica.Synced {
+			seen = time.Time{}
+		}
+		for _, key := range delta.Delete {
+			s.set(model.Entry{Key: key}, seen)
+		}
+		if delta.Snapshot {
+			s.deleteAllBut(delta.Put, seen)
+			s.replica.Synced = true
+		}
+		for _, entry := range delta.Put {
+			s.set(entry, seen)
+		}
+	})
+}
+
+func (s *Server) deleteAllBut(kept []model.Entry, seen time.Time) {
+	keep := make(map[model.Key]bool, len(kept))
+	for _, entry := range kept {
+		keep[entry.Key] = true
+	}
+	for _, group := range s.desired {
+		for key := range group {
+			if !keep[key] {
+				s.set(model.Entry{Key: key}, seen)
+			}
+		}
+	}
+}
+
+// set stores an entry, or deletes it if it has no hash.
+func (s *Server) set(entry model.Entry, seen time.Time) {
+	group := s.group(entry.Key.Group)
+	old := group[entry.Key].Hash
+	switch entry.Hash {
+	case old:
+		return
+	case "":
+		delete(group, entry.Key)
+	default:
+		group[entry.Key] = entry
+	}
+	for session := range s.sessions {
+		if session.proxy.Group == entry.Key.Group {
+			session.progress.retarget(entry.Key, old, seen)
+		}
+	}
+}
+
+func (s *Server) group(name string) entries {
+	if s.desired[name] == nil {
+		s.desired[name] = entries{}
+	}
+	return s.desired[name]
+}
+
+// SetLeader tells proxies whether this replica leads. They prefer the leader as their source.
+func (s *Server) SetLeader(leader bool) { s.update(func() { s.replica.Leader = leader }) }
+
+// SetRuntime changes the process settings that proxies are told.
+func (s *Server) SetRuntime(change func(*wire.Runtime)) { s.update(func() { change(&s.runtime) }) }
+
+// Expect names the pods that get traffic. While one of them has no stream here, nothing counts as served.
+func (s *Server) Expect(pods []string) { s.update(func() { s.expected = pods }) }
+
+// Notify registers a function to call when a verdict or a proxy's state may have changed. It must not block.
+func (s *Server) Notify(observer func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.observers = append(s.observers, observer)
+}
+
+// update runs a change under the lock, and then lets the senders and the observers look.
+func (s *Server) update(change func()) {
+	s.mu.Lock()
+	change()
+	for session := range s.sessions {
+		session.wake()
+	}
+	s.mu.Unlock()
+	s.notify()
+}
+
+func (s *Server) notify() {
+	s.mu.Lock()
+	observers := s.observers
+	s.mu.Unlock()
+	for _, observer := range observers {
+		observer()
+	}
+}
+
+// Current implements diagnostics.Source.
+func (s *Server) Current() diagnostics.Dump {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	dump := diagnostics.Dump{Time: s.changed, Rejections: s.standingRejections()}
+	for _, group := range s.desired {
+		dump.Resources = slices.AppendSeq(dump.Resources, maps.Values(group))
+	}
+	return dump
+}
+
+// LastRejected implements diagnostics.Source.
+func (s *Server) LastRejected() diagnostics.Dump {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lastRejected
+}

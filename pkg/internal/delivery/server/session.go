@@ -1,0 +1,103 @@
+package server
+
+import (
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"lintel.dev/lintel/pkg/internal/delivery/identity"
+	"lintel.dev/lintel/pkg/internal/delivery/wire"
+	"lintel.dev/lintel/pkg/internal/diagnostics"
+	"lintel.dev/lintel/pkg/internal/model"
+)
+
+// session is the state of one stream.
+type session struct {
+	// name is the proxy's pod, or its address if its token names none.
+	name    string
+	proxy   identity.Proxy
+	zone    string
+	opened  time.Time
+	pending chan struct{}
+
+	// The server's lock guards the rest.
+	status   wire.Status
+	progress *progress
+	// At most one update is in flight: the proxy asks for the next when it has applied the last.
+	want, answered uint64
+	announced      wire.Announcement
+	closed         bool
+}
+
+func (s *session) wake() {
+	select {
+	case s.pending <- struct{}{}:
+	default:
+	}
+}
+
+func (s *session) ready() bool { return s.status.Configured && s.status.Unready == "" }
+
+// hear applies a proxy's report, and returns the rejections that it brings.
+// A session counts from its first report, since nothing is known of the proxy before.
+func (s *Server) hear(session *session, report wire.Report) ([]model.Rejection, error) {
+	defer s.notify()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if session.closed {
+		return nil, status.Error(codes.Canceled, "the stream has ended")
+	}
+	if report.Inventory || session.progress == nil {
+		session.progress = newProgress(s.group(session.proxy.Group))
+	}
+	progress := session.progress
+	s.sessions[session] = struct{}{}
+	session.status, session.want = report.Status, report.Want
+	session.wake()
+
+	if seen := progress.acknowledge(report.Holdings); !seen.IsZero() {
+		recordServed(time.Since(seen))
+	}
+	if max(len(progress.behind)-len(progress.desired), len(progress.rejected)) > wire.MaxHoldings {
+		return nil, status.Errorf(codes.ResourceExhausted, "the proxy claims over %d resources", wire.MaxHoldings)
+	}
+
+	rejected := diagnostics.Dump{Time: time.Now()}
+	for _, holding := range report.Holdings {
+		if rejections := progress.rejections(holding.Key); len(rejections) > 0 && holding.Hash != "" {
+			rejected.Rejections = append(rejected.Rejections, rejections...)
+			rejected.Resources = append(rejected.Resources, progress.desired[holding.Key])
+		}
+	}
+	if len(rejected.Rejections) > 0 {
+		s.lastRejected = rejected
+	}
+	return rejected.Rejections, nil
+}
+
+// next returns what there is to send now. Either part may be nil.
+func (s *Server) next(session *session) (*wire.Announcement, *wire.Update) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var announcement *wire.Announcement
+	if current := (wire.Announcement{Replica: s.replica, Runtime: s.runtime, Zone: session.zone}); current != session.announced {
+		session.announced, announcement = current, &current
+	}
+	if !s.replica.Synced || session.want == 0 || session.want == session.answered {
+		return announcement, nil
+	}
+	delta := session.progress.catchUp(session.status.Configured)
+	if delta.Empty() {
+		return announcement, nil
+	}
+	session.answered = session.want
+	return announcement, &wire.Update{ID: session.want, Delta: delta}
+}
+
+func (s *Server) forget(session *session) {
+	s.update(func() {
+		session.closed = true
+		delete(s.sessions, session)
+	})
+}

@@ -1,0 +1,166 @@
+package server
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"lintel.dev/lintel/pkg/internal/delivery/wire"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/overview"
+)
+
+// Verdict says whether every ready proxy of a resource's group, and at least one,
+// holds the resource as it was last delivered; and what they rejected of it.
+func (s *Server) Verdict(key model.Key) (served bool, rejections []model.Rejection) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ready, holding := 0, 0
+	for session := range s.sessions {
+		if session.proxy.Group != key.Group {
+			continue
+		}
+		// A rejection may be the very reason why a proxy is not ready.
+		for _, rejection := range session.progress.rejections(key) {
+			if !slices.Contains(rejections, rejection) {
+				rejections = append(rejections, rejection)
+			}
+		}
+		if session.ready() {
+			ready++
+			if session.progress.holds(key) {
+				holding++
+			}
+		}
+	}
+	slices.SortFunc(rejections, compareRejections)
+	return s.replica.Synced && ready > 0 && holding == ready && len(s.absent()) == 0, rejections
+}
+
+// absent returns the pods that get traffic and have no stream here.
+func (s *Server) absent() []string {
+	var absent []string
+	for _, pod := range s.expected {
+		if !s.connected(pod) {
+			absent = append(absent, pod)
+		}
+	}
+	return absent
+}
+
+func (s *Server) connected(pod string) bool {
+	for session := range s.sessions {
+		if session.name == pod {
+			return true
+		}
+	}
+	return false
+}
+
+// Nodes returns the nodes of the ready proxies, sorted.
+func (s *Server) Nodes() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var nodes []string
+	for session := range s.sessions {
+		if session.ready() && session.proxy.Node != "" {
+			nodes = append(nodes, session.proxy.Node)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+// Rejections returns what any proxy rejects of the present configuration.
+func (s *Server) Rejections() []model.Rejection {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.standingRejections()
+}
+
+func (s *Server) standingRejections() []model.Rejection {
+	distinct := map[model.Rejection]bool{}
+	for session := range s.sessions {
+		for key := range session.progress.rejected {
+			for _, rejection := range session.progress.rejections(key) {
+				distinct[rejection] = true
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(distinct), compareRejections)
+}
+
+func compareRejections(a, b model.Rejection) int {
+	if order := a.Key.Compare(b.Key); order != 0 {
+		return order
+	}
+	return strings.Compare(a.Origin.Field+a.Reason, b.Origin.Field+b.Reason)
+}
+
+// Proxies returns the connected proxies, and those that get traffic without being connected, by name.
+func (s *Server) Proxies() []overview.Proxy {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A restarted proxy has two streams until the dead one times out.
+	newest := map[string]*session{}
+	for session := range s.sessions {
+		if other := newest[session.name]; other == nil || session.opened.After(other.opened) {
+			newest[session.name] = session
+		}
+	}
+	var proxies []overview.Proxy
+	for _, session := range newest {
+		proxies = append(proxies, session.describe())
+	}
+	for _, pod := range s.absent() {
+		proxies = append(proxies, overview.Proxy{Name: pod, State: overview.Disconnected})
+	}
+	slices.SortFunc(proxies, func(a, b overview.Proxy) int { return strings.Compare(a.Name, b.Name) })
+	return proxies
+}
+
+func (s *session) describe() overview.Proxy {
+	proxy := overview.Proxy{
+		Name:         s.name,
+		Group:        s.proxy.Group,
+		Node:         s.proxy.Node,
+		Version:      s.status.Build.Version,
+		State:        overview.InSync,
+		Reason:       s.status.Unready,
+		Source:       s.status.Source,
+		Pending:      len(s.progress.behind),
+		Rejected:     len(s.progress.rejected),
+		Requests:     s.status.Requests,
+		ServerErrors: s.status.ServerErrors,
+	}
+	switch {
+	case !s.ready():
+		proxy.State = overview.Unready
+	case proxy.Pending > 0:
+		proxy.State = overview.Behind
+	}
+	return proxy
+}
+
+// Controllers returns this replica, and the others that any proxy is connected to, by name.
+func (s *Server) Controllers() []overview.Controller {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	replicas := map[string]wire.Replica{}
+	for session := range s.sessions {
+		for _, replica := range session.status.Replicas {
+			// A proxy may not have heard yet that this one stepped down.
+			replica.Leader = replica.Leader && !s.replica.Leader
+			replica.Synced = replica.Synced || replicas[replica.Name].Synced
+			replicas[replica.Name] = replica
+		}
+	}
+	replicas[s.replica.Name] = s.replica
+
+	var controllers []overview.Controller
+	for _, name := range slices.Sorted(maps.Keys(replicas)) {
+		replica := replicas[name]
+		controllers = append(controllers, overview.Controller{Name: name, Version: replica.Build.Version, Leader: replica.Leader, Synced: replica.Synced})
+	}
+	return controllers
+}
