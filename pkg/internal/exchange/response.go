@@ -38,8 +38,9 @@ type Response struct {
 	// Buffered says that the body is read ahead of the client.
 	Buffered bool
 
-	source io.Closer
-	memory bytes.Reader
+	source     io.Closer
+	namedRoute string
+	memory     bytes.Reader
 }
 
 // Tunnel is a two-way stream whose directions end separately.
@@ -148,5 +149,14 @@ func (x *Exchange) Reroute() {
 	x.Response.Status, x.Internal = statusReroute, true
 }
 
-// Rerouted reports whether Reroute stands in for the response.
+// RerouteTo is Reroute to the host's named route.
+func (x *Exchange) RerouteTo(name string) {
+	x.Reroute()
+	x.Response.namedRoute = name
+}
+
+// Rerouted reports whether a reroute stands in for the response.
 func (x *Exchange) Rerouted() bool { return x.Response.Status == statusReroute }
+
+// NamedRoute returns the name that was given to RerouteTo.
+func (x *Exchange) NamedRoute() string { return x.Response.namedRoute }

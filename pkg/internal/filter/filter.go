@@ -31,6 +31,8 @@ type Env interface {
 	// aimed it; transport.TLS says how an https URL is opened. Unless the
 	// operator named the target, it may not be local to the proxy.
 	Direct(transport model.Transport, namedBy Author) (exchange.Handler, error)
+	// Chain builds a list of filters that a filter's configuration holds.
+	Chain(filters []model.Filter, last exchange.Handler) (exchange.Handler, error)
 	// Certified reports, at any time, whether a host has a certificate assigned.
 	Certified(host []byte) bool
 	// Connections counts the clients' connections, at any time.

@@ -65,6 +65,8 @@ const (
 	// PathPattern searches for a Pattern, which brings its own anchors. Its
 	// groups become the variables $1 to $9.
 	PathPattern PathType = "Pattern"
+	// PathNamed matches no path. A filter reroutes to it by its value.
+	PathNamed PathType = "Named"
 )
 
 // PathMatch is compared with the decoded and normalised path.
