@@ -24,8 +24,10 @@ type Config struct {
 	Election  Election
 	Status    Status
 	// Events is whether findings and syncs are recorded as Kubernetes events.
-	Events  bool
-	Process Process
+	Events bool
+	// CompleteChains is whether missing intermediate certificates are downloaded.
+	CompleteChains bool
+	Process        Process
 }
 
 // Cluster says how to reach the API server. Empty means the pod's own ServiceAccount.

@@ -46,6 +46,7 @@ func (c *Config) declareSettings(fs *pflag.FlagSet) {
 	fs.Var((*objectName)(&t.UDPServicesConfigMap), "udp-services-configmap", "ConfigMap that maps ports to UDP Services.")
 	fs.Var((*objectName)(&t.DefaultBackendService), "default-backend-service", "Service for unmatched requests and custom errors, in place of the built-in 404.")
 	fs.Var((*objectName)(&t.DefaultSSLCertificate), "default-ssl-certificate", "TLS Secret to show when no other fits, in place of a self-signed certificate.")
+	bindBool(fs, &c.CompleteChains, "enable-ssl-chain-completion", "Download the intermediate certificates that a TLS Secret lacks.")
 	bindString(fs, &t.AnnotationsPrefix, "annotations-prefix", "What precedes the slash in annotation names.")
 	bindBool(fs, &t.EnableSSLPassthrough, "enable-ssl-passthrough", "Honour the ssl-passthrough annotation.")
 	bindBool(fs, &t.EnableTopologyAwareRouting, "enable-topology-aware-routing", "Prefer endpoints hinted for the proxy's zone, for Services that ask for it.")
@@ -114,7 +115,7 @@ func (c *Config) declareProcess(fs *pflag.FlagSet) {
 	p := &c.Process
 	fs.Var((*seconds)(&p.ShutdownGrace), "shutdown-grace-period", "After SIGTERM, go on serving this long with failing probes before the drain.")
 	fs.Var((*seconds)(&p.Linger), "post-shutdown-grace-period", "Stay this long after the drain, so that the last metrics can be scraped.")
-	bindBool(fs, &p.Profiling, "profiling", "Serve /debug/pprof/ on the profiler's address.")
+	bindBool(fs, &p.Profiling, "profiling", "Serve /debug/pprof/. In a cluster config-observability decides, unless this is given.")
 	fs.Var((*address)(&p.ProfilerAddress), "profiler-address", "Address of the Go profiler.")
 	fs.Var((*port)(&p.ProfilerPort), "profiler-port", "Port of the Go profiler.")
 	fs.IntVarP(&p.Verbosity, "v", "v", p.Verbosity, "Verbosity. From 5 up, debug messages are logged.")

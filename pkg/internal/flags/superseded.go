@@ -11,9 +11,8 @@ const (
 	noNginx   = "Lintel runs no nginx beside itself"
 	noReload  = "Lintel applies each change at once, with no reload"
 	webhook   = "Lintel's webhook is a Deployment of its own, which manages its certificate"
-	geoIP     = "Lintel downloads nothing, and reads the databases from /etc/ingress-controller/geoip, where geoipupdate can keep them"
+	geoIP     = "Lintel downloads no GeoIP databases, but reads them from /etc/ingress-controller/geoip, where geoipupdate can keep them"
 	logging   = "Lintel logs to standard error, at the level and in the format that config-logging sets"
-	chain     = "Lintel downloads nothing, and serves the chain that tls.crt holds"
 	keepState = "Lintel never clears a status when it exits"
 )
 
@@ -53,9 +52,6 @@ func declareSuperseded(all *pflag.FlagSet) {
 		fs.String("validating-webhook-key", "", "Key file of that webhook.")
 		fs.Bool("disable-full-test", false, "That webhook rendered only the submitted Ingress.")
 	})
-	family(chain, func(fs *pflag.FlagSet) {
-		fs.Bool("enable-ssl-chain-completion", false, "Downloaded missing intermediate certificates.")
-	})
 	family(geoIP, func(fs *pflag.FlagSet) {
 		fs.Var(credential{}, "maxmind-license-key", "Key for downloading GeoIP databases.")
 		fs.Var(credential{}, "maxmind-mirror", "Another URL to download them from.")
@@ -94,12 +90,7 @@ func Notes(fs *pflag.FlagSet) []finding.Finding {
 			return
 		}
 		note := finding.Finding{Object: Object(flag.Name), Severity: finding.Note, Message: "not needed: " + instead[0]}
-		// Clients can tell when these downloads stop.
-		switch {
-		case instead[0] == chain && flag.Value.String() == "true":
-			note.Severity, note.Differs, note.Message = finding.Warning, true, chain
-			note.Fix = "append the intermediate certificates to tls.crt in each Secret that lacks them"
-		case flag.Value == credential{}:
+		if (flag.Value == credential{}) { // Requests can tell when these downloads stop.
 			note.Severity, note.Differs, note.Message = finding.Warning, true, geoIP
 			note.Fix = "mount the databases there in the proxy's pods"
 		}

@@ -69,7 +69,7 @@ func syntaxFix(message string, line []byte) string {
 		return "save the file as UTF-8"
 	case strings.Contains(message, "escape character"):
 		return "use single quotes around a value with backslashes"
-	case bytes.Contains(indent, []byte("\t")):
+	case bytes.Contains(indent, []byte("\t")) && !strings.Contains(message, "','"): // Tabs are legal where commas are.
 		return "indent with spaces, not tabs"
 	case bytes.Contains(line, []byte(" *")):
 		return "put quotes around a value that starts with *"
