@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"lintel.dev/lintel/pkg/internal/finding"
 )
@@ -22,12 +23,13 @@ const (
 
 // Build returns an overview with no time. Where a list is too long, it keeps
 // the proxies that are not in sync and the objects with the gravest findings.
-func Build(controllers []Controller, proxies []Proxy, findings map[finding.Object][]finding.Finding) *Overview {
+func Build(controllers []Controller, proxies []Proxy, findings *Findings) *Overview {
+	objects, total := findings.list()
 	o := &Overview{
-		Totals:      Totals{Proxies: len(proxies), Objects: len(findings)},
+		Totals:      Totals{Proxies: len(proxies), Objects: total},
 		Controllers: []Controller{},
 		Proxies:     []Proxy{},
-		Objects:     gravest(findings),
+		Objects:     objects,
 	}
 	for _, controller := range first(controllers, maxControllers) {
 		controller.Name, controller.Version = clip(controller.Name, maxTextBytes), clip(controller.Version, maxTextBytes)
@@ -54,6 +56,41 @@ func Build(controllers []Controller, proxies []Proxy, findings map[finding.Objec
 	return o
 }
 
+// Findings collects those of all objects. It is safe for concurrent use, and its zero value is empty.
+type Findings struct {
+	mu       sync.Mutex
+	byObject map[finding.Object][]finding.Finding
+	// listed is nil after a change.
+	listed []Object
+}
+
+// Set replaces the findings of an object. None removes it.
+func (f *Findings) Set(object finding.Object, findings []finding.Finding) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if slices.Equal(f.byObject[object], findings) {
+		return
+	}
+	f.listed = nil
+	if f.byObject == nil {
+		f.byObject = map[finding.Object][]finding.Finding{}
+	}
+	if len(findings) == 0 {
+		delete(f.byObject, object)
+	} else {
+		f.byObject[object] = slices.Clone(findings)
+	}
+}
+
+func (f *Findings) list() (objects []Object, total int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.listed == nil {
+		f.listed = gravest(f.byObject)
+	}
+	return f.listed, len(f.byObject)
+}
+
 func gravest(findings map[finding.Object][]finding.Finding) []Object {
 	worst := make(map[finding.Object]finding.Severity, len(findings))
 	for object, list := range findings {
@@ -76,7 +113,9 @@ func gravest(findings map[finding.Object][]finding.Finding) []Object {
 }
 
 // Resembles reports whether two overviews differ only in their time and in counts that change all the time.
-func (o *Overview) Resembles(other *Overview) bool { return reflect.DeepEqual(o.steady(), other.steady()) }
+func (o *Overview) Resembles(other *Overview) bool {
+	return reflect.DeepEqual(o.steady(), other.steady())
+}
 
 func (o *Overview) steady() Overview {
 	steady := Overview{Totals: o.Totals, Controllers: o.Controllers, Proxies: slices.Clone(o.Proxies), Objects: o.Objects}

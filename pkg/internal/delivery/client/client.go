@@ -182,7 +182,10 @@ func (c *Client) follow(source *link) {
 
 func (c *Client) adopt(announcement wire.Announcement) {
 	c.options.SetRuntime(announcement.Runtime)
-	c.options.DataPlane.SetZone(announcement.Zone)
+	// A node stays in its zone, so a replica that could not look it up takes nothing away.
+	if announcement.Zone != "" {
+		c.options.DataPlane.SetZone(announcement.Zone)
+	}
 }
 
 func (c *Client) join(l *link) {

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"time"
 
 	"go.opencensus.io/metric"
 	"go.opencensus.io/metric/metricdata"
@@ -13,18 +12,18 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/overview"
+	"lintel.dev/lintel/pkg/internal/serving"
 )
 
 var (
 	reasonKey = tag.MustNewKey("reason")
 	typeKey   = tag.MustNewKey("type")
 
-	served  = stats.Float64("lintel_change_served_seconds", "Time from seeing a change to a proxy's report that it serves it.", stats.UnitSeconds)
 	sent    = stats.Int64("lintel_delivery_sent_bytes_total", "Bytes of resources sent to proxies.", stats.UnitDimensionless)
 	refused = stats.Int64("lintel_delivery_refused_streams_total", "Streams that were refused or cut off.", stats.UnitDimensionless)
 
 	views = []*view.View{
-		{Measure: served, Aggregation: view.Distribution(.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60)},
+		serving.LatencyView,
 		{Measure: sent, Aggregation: view.Sum(), TagKeys: []tag.Key{typeKey}},
 		{
 			Name: "lintel_delivery_updates_total", Description: "Updates sent to proxies.",
@@ -33,8 +32,6 @@ var (
 		{Measure: refused, Aggregation: view.Count(), TagKeys: []tag.Key{reasonKey}},
 	}
 )
-
-func recordServed(delay time.Duration) { stats.Record(context.Background(), served.M(delay.Seconds())) }
 
 func recordRefusal(reason string) { recordWith(reasonKey, reason, refused.M(1)) }
 
@@ -69,7 +66,7 @@ func (s *Server) registerMetrics() (*metric.Registry, error) {
 
 	errs := []error{
 		resources.UpsertEntry(s.countResources),
-		rejections.UpsertEntry(func() int64 { return int64(len(s.Rejections())) }),
+		rejections.UpsertEntry(func() int64 { return int64(len(s.rejections())) }),
 	}
 	for _, state := range overview.States() {
 		errs = append(errs, proxies.UpsertEntry(func() int64 { return s.countProxies(state) }, metricdata.NewLabelValue(string(state))))
@@ -87,7 +84,7 @@ func (s *Server) countResources() (count int64) {
 }
 
 func (s *Server) countProxies(state overview.State) (count int64) {
-	for _, proxy := range s.Proxies() {
+	for _, proxy := range s.proxies() {
 		if proxy.State == state {
 			count++
 		}

@@ -48,12 +48,13 @@ func (p *progress) retarget(key model.Key, old model.Hash, seen time.Time) {
 	p.put(key, l)
 }
 
-// acknowledge takes note of what the proxy holds. It returns when the oldest change that this serves was seen, or zero.
-func (p *progress) acknowledge(holdings []wire.Holding) (oldest time.Time) {
+// acknowledge takes note of what the proxy holds. It returns the changes that have thus arrived, with when each was seen.
+func (p *progress) acknowledge(holdings []wire.Holding) map[model.Key]time.Time {
+	arrived := map[model.Key]time.Time{}
 	for _, holding := range holdings {
 		l := p.behind[holding.Key]
-		if l.held != holding.Hash && !l.oldest.IsZero() && (oldest.IsZero() || l.oldest.Before(oldest)) {
-			oldest = l.oldest
+		if l.held != holding.Hash && !l.oldest.IsZero() {
+			arrived[holding.Key] = l.oldest
 		}
 		p.put(holding.Key, lag{held: holding.Hash, oldest: l.newest, newest: l.newest})
 
@@ -67,7 +68,7 @@ func (p *progress) acknowledge(holdings []wire.Holding) (oldest time.Time) {
 	if len(p.behind) == 0 && len(holdings) > minSnapshot {
 		p.behind = map[model.Key]lag{}
 	}
-	return oldest
+	return arrived
 }
 
 func (p *progress) put(key model.Key, l lag) {

@@ -69,9 +69,6 @@ func (a *acceptor) handle(stream wire.ControllerEnd) error {
 		return err
 	}
 	session := &session{name: cmp.Or(proxy.Pod, addressOf(ctx)), proxy: proxy, opened: time.Now(), pending: make(chan struct{}, 1)}
-	if proxy.Node != "" {
-		session.zone = a.Zone(ctx, proxy.Node)
-	}
 	defer a.server.forget(session)
 	logger := a.Logger.With("proxy", session.name)
 	logger.Info("A proxy connected")
@@ -81,6 +78,13 @@ func (a *acceptor) handle(stream wire.ControllerEnd) error {
 	ended := make(chan error, 2)
 	a.pumps.Go(func() { ended <- a.receive(stream, session, expiry, logger) })
 	a.pumps.Go(func() { ended <- a.send(stream, session, logger) })
+	if proxy.Node != "" {
+		// Apart from the stream, which must not wait for the API server.
+		a.pumps.Go(func() {
+			zone := a.Zone(ctx, proxy.Node)
+			a.server.update(func() { session.zone = zone })
+		})
+	}
 	select {
 	case err = <-ended:
 	case <-expiry.C:

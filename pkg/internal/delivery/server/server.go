@@ -11,11 +11,15 @@ import (
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 	"lintel.dev/lintel/pkg/internal/diagnostics"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/overview"
+	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/internal/version"
 )
 
 // Server is safe for concurrent use. No method waits for a proxy.
 type Server struct {
+	findings overview.Findings
+
 	mu      sync.Mutex
 	replica wire.Replica
 	runtime wire.Runtime
@@ -33,6 +37,7 @@ type entries map[model.Key]model.Entry
 
 var (
 	_ model.Receiver     = (*Server)(nil)
+	_ serving.Proxies    = (*Server)(nil)
 	_ diagnostics.Source = (*Server)(nil)
 )
 

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -10,6 +12,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 	"lintel.dev/lintel/pkg/internal/diagnostics"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/serving"
 )
 
 // session is the state of one stream.
@@ -17,11 +20,11 @@ type session struct {
 	// name is the proxy's pod, or its address if its token names none.
 	name    string
 	proxy   identity.Proxy
-	zone    string
 	opened  time.Time
 	pending chan struct{}
 
 	// The server's lock guards the rest.
+	zone     string
 	status   wire.Status
 	progress *progress
 	// At most one update is in flight: the proxy asks for the next when it has applied the last.
@@ -30,6 +33,7 @@ type session struct {
 	closed         bool
 }
 
+// wake lets the sender look for something to send.
 func (s *session) wake() {
 	select {
 	case s.pending <- struct{}{}:
@@ -56,8 +60,8 @@ func (s *Server) hear(session *session, report wire.Report) ([]model.Rejection, 
 	session.status, session.want = report.Status, report.Want
 	session.wake()
 
-	if seen := progress.acknowledge(report.Holdings); !seen.IsZero() {
-		recordServed(time.Since(seen))
+	if arrived := progress.acknowledge(report.Holdings); session.ready() {
+		s.recordServed(session, arrived)
 	}
 	if max(len(progress.behind)-len(progress.desired), len(progress.rejected)) > wire.MaxHoldings {
 		return nil, status.Errorf(codes.ResourceExhausted, "the proxy claims over %d resources", wire.MaxHoldings)
@@ -74,6 +78,21 @@ func (s *Server) hear(session *session, report wire.Report) ([]model.Rejection, 
 		s.lastRejected = rejected
 	}
 	return rejected.Rejections, nil
+}
+
+// recordServed times the oldest of the changes for which this proxy was the last of the ready ones.
+func (s *Server) recordServed(last *session, arrived map[model.Key]time.Time) {
+	for other := range s.sessions {
+		if other != last && other.ready() {
+			maps.DeleteFunc(arrived, func(key model.Key, seen time.Time) bool {
+				l, lagging := other.progress.behind[key]
+				return lagging && !l.oldest.After(seen)
+			})
+		}
+	}
+	if len(arrived) > 0 {
+		serving.RecordServed(slices.MinFunc(slices.Collect(maps.Values(arrived)), time.Time.Compare))
+	}
 }
 
 // next returns what there is to send now. Either part may be nil.

@@ -6,15 +6,17 @@ import (
 	"strings"
 
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
+	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/overview"
+	"lintel.dev/lintel/pkg/internal/serving"
 )
 
-// Verdict says whether every ready proxy of a resource's group, and at least one,
-// holds the resource as it was last delivered; and what they rejected of it.
-func (s *Server) Verdict(key model.Key) (served bool, rejections []model.Rejection) {
+// Verdict implements serving.Proxies. Only the proxies of the resource's group count.
+func (s *Server) Verdict(key model.Key) serving.Verdict {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var rejections []model.Rejection
 	ready, holding := 0, 0
 	for session := range s.sessions {
 		if session.proxy.Group != key.Group {
@@ -34,7 +36,7 @@ func (s *Server) Verdict(key model.Key) (served bool, rejections []model.Rejecti
 		}
 	}
 	slices.SortFunc(rejections, compareRejections)
-	return s.replica.Synced && ready > 0 && holding == ready && len(s.absent()) == 0, rejections
+	return serving.Verdict{Served: s.replica.Synced && ready > 0 && holding == ready && len(s.absent()) == 0, Rejections: rejections}
 }
 
 // absent returns the pods that get traffic and have no stream here.
@@ -71,8 +73,8 @@ func (s *Server) Nodes() []string {
 	return slices.Compact(nodes)
 }
 
-// Rejections returns what any proxy rejects of the present configuration.
-func (s *Server) Rejections() []model.Rejection {
+// rejections returns what any proxy rejects of the present configuration.
+func (s *Server) rejections() []model.Rejection {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.standingRejections()
@@ -97,8 +99,24 @@ func compareRejections(a, b model.Rejection) int {
 	return strings.Compare(a.Origin.Field+a.Reason, b.Origin.Field+b.Reason)
 }
 
-// Proxies returns the connected proxies, and those that get traffic without being connected, by name.
-func (s *Server) Proxies() []overview.Proxy {
+// SetFindings implements serving.Proxies.
+func (s *Server) SetFindings(object finding.Object, findings []finding.Finding) {
+	s.findings.Set(object, findings)
+}
+
+// Overview returns the state of the installation as this replica sees it, or nil until the replica is synced.
+func (s *Server) Overview() *overview.Overview {
+	s.mu.Lock()
+	synced := s.replica.Synced
+	s.mu.Unlock()
+	if !synced {
+		return nil
+	}
+	return overview.Build(s.controllers(), s.proxies(), &s.findings)
+}
+
+// proxies returns the connected proxies, and those that get traffic without being connected, by name.
+func (s *Server) proxies() []overview.Proxy {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A restarted proxy has two streams until the dead one times out.
@@ -142,8 +160,8 @@ func (s *session) describe() overview.Proxy {
 	return proxy
 }
 
-// Controllers returns this replica, and the others that any proxy is connected to, by name.
-func (s *Server) Controllers() []overview.Controller {
+// controllers returns this replica, and the others that any proxy is connected to, by name.
+func (s *Server) controllers() []overview.Controller {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	replicas := map[string]wire.Replica{}
