@@ -8,10 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"go.uber.org/zap"
 
 	"lintel.dev/lintel/pkg/internal/delivery/store"
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
@@ -40,7 +41,7 @@ type Options struct {
 	DataPlane         DataPlane
 	// SetRuntime is given the process settings that the source announces.
 	SetRuntime func(wire.Runtime)
-	Logger     *slog.Logger
+	Logger     *zap.SugaredLogger
 }
 
 // Client is safe for concurrent use.
@@ -106,12 +107,12 @@ func (c *Client) restore() {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		c.diskFault.Store(&err)
-		c.options.Logger.Error("Cannot serve the saved configuration; unready until a controller sends one", "error", err)
+		c.options.Logger.Errorw("Cannot serve the saved configuration; unready until a controller sends one", "error", err)
 	default:
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.apply(model.Delta{Snapshot: true, Put: entries}, "disk")
-		c.options.Logger.Info("Serving the saved configuration", "file", c.options.Store.Path(), "resources", len(entries))
+		c.options.Logger.Infow("Serving the saved configuration", "file", c.options.Store.Path(), "resources", len(entries))
 	}
 }
 
@@ -126,7 +127,7 @@ func (c *Client) apply(delta model.Delta, kind string) {
 	}
 
 	for _, rejection := range rejected {
-		c.options.Logger.Warn("Rejected a resource", "resource", rejection.Key.String(), "reason", rejection.Reason)
+		c.options.Logger.Warnw("Rejected a resource", "resource", rejection.Key.String(), "reason", rejection.Reason)
 	}
 	for link := range c.links {
 		link.touch(changed, len(c.held.byKey))
@@ -143,14 +144,14 @@ func (c *Client) hear(from *link, message wire.Message) {
 	// A former source may answer after the request was withdrawn.
 	if update := message.Update; update != nil && from == c.source && update.ID == c.want {
 		delta, kind := update.Delta, "delta"
-		level := slog.LevelDebug
+		level := zap.DebugLevel
 		if delta.Snapshot {
-			kind, level = "snapshot", slog.LevelInfo
+			kind, level = "snapshot", zap.InfoLevel
 		}
 		c.want++
 		c.apply(delta, kind)
 		signal(c.unsaved)
-		c.options.Logger.Log(context.Background(), level, "Applied a "+kind,
+		c.options.Logger.Logw(level, "Applied a "+kind,
 			"controller", from.announced.Replica.Name, "put", len(delta.Put), "delete", len(delta.Delete))
 	}
 }
@@ -175,7 +176,7 @@ func (c *Client) follow(source *link) {
 	if source != c.source {
 		c.source = source
 		c.want++
-		c.options.Logger.Info("Taking the configuration from a controller", "controller", source.announced.Replica.Name)
+		c.options.Logger.Infow("Taking the configuration from a controller", "controller", source.announced.Replica.Name)
 	}
 	c.adopt(source.announced)
 }

@@ -85,7 +85,7 @@ func (c *Client) keepStream(ctx context.Context, address string, delisted <-chan
 		start := time.Now()
 		err := c.stream(ctx, address, func() {
 			faults.clear()
-			c.options.Logger.Info("Connected to a controller", "address", address)
+			c.options.Logger.Infow("Connected to a controller", "address", address)
 		})
 		if ctx.Err() != nil {
 			return
@@ -118,7 +118,7 @@ func (f *faultLog) report(address string, err error) {
 	f.client.lastFault.Store(&fault)
 	if text != f.last {
 		f.last = text
-		f.client.options.Logger.Warn(f.message, "address", address, "code", status.Code(err).String(), "error", text)
+		f.client.options.Logger.Warnw(f.message, "address", address, "code", status.Code(err).String(), "error", text)
 	}
 }
 

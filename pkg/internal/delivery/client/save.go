@@ -29,7 +29,7 @@ func (c *Client) keepSaved(ctx context.Context) {
 		err := c.options.Store.Save(c.Current().Resources)
 		c.metrics.saved(err)
 		if err != nil && !failing {
-			c.options.Logger.Error("Cannot save the configuration; serving goes on", "error", err)
+			c.options.Logger.Errorw("Cannot save the configuration; serving goes on", "error", err)
 		}
 		if failing = err != nil; failing && ctx.Err() == nil {
 			signal(c.unsaved)
