@@ -1,6 +1,7 @@
 package program
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -24,9 +25,11 @@ func (l *Log) String() string {
 	return l.text.String()
 }
 
-// Tail returns the last lines, as many as help to explain a failure.
-func (l *Log) Tail() string {
-	const keep = 40
-	lines := strings.SplitAfter(l.String(), "\n")
-	return strings.Join(lines[max(0, len(lines)-keep):], "")
+// Tail returns as many of the last lines as help to explain a failure.
+func (l *Log) Tail() string { return LastLines(l.String(), 40) }
+
+// LastLines returns the last n lines of text.
+func LastLines(text string, n int) string {
+	lines := slices.Collect(strings.Lines(text))
+	return strings.Join(lines[max(0, len(lines)-n):], "")
 }
