@@ -4,9 +4,13 @@ package script
 
 import "lintel.dev/lintel/pkg/internal/model"
 
-// AnsweredByHost is a variable that is 1 once a host's script has answered, so
-// that no route was chosen. No snippet can spell its name.
-const AnsweredByHost = "script.answered"
+// Variables that a run sets to 1 for other filters. No snippet can spell their names.
+const (
+	// AnsweredByHost says that a host's script answered, so that no route was chosen.
+	AnsweredByHost = "script.answered"
+	// LeftRoute says that the path was changed and the route kept.
+	LeftRoute = "script.left"
+)
 
 // Config configures the filter.
 type Config struct {

@@ -73,5 +73,5 @@ func (w *rewrite) move(r *run, path, query []byte) {
 	r.built += len(query)
 	r.x.SetQuery(query)
 	r.x.Internal = true
-	r.moved, r.stopped = w.Then != FlowBreak, w.Then != ""
+	r.moved, r.keepRoute, r.stopped = true, w.Then == FlowBreak, w.Then != ""
 }

@@ -68,9 +68,12 @@ func (h *handler) Serve(x *exchange.Exchange) {
 	switch {
 	case r.status != 0:
 		h.answer(&r)
-	case r.moved && !h.config.OnHost:
+	case !r.moved, h.config.OnHost:
+		h.next.Serve(x)
+	case !r.keepRoute:
 		x.Reroute()
 	default:
+		x.Vars.Set(LeftRoute, marked)
 		h.next.Serve(x)
 	}
 }

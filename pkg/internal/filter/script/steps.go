@@ -25,8 +25,9 @@ type run struct {
 	marks []string
 	built int
 	// moved says that the path has changed, and the route may no longer fit.
-	moved   bool
-	stopped bool
+	moved     bool
+	keepRoute bool
+	stopped   bool
 
 	// The answer, if status is set.
 	status int
@@ -60,6 +61,10 @@ func (r *run) fail(status int, err error) {
 
 func (r *run) expand(t text) []byte {
 	value := t.expand(r.x)
+	if errors.Is(r.x.Err, pattern.ErrTooSlow) {
+		// A variable could not be computed, and must not pass for an empty one.
+		r.fail(http.StatusInternalServerError, r.x.Err)
+	}
 	if r.built += len(value); len(value) > maxValueBytes || r.built > maxRunBytes {
 		r.fail(http.StatusInternalServerError, errTooMuchText)
 		return nil
@@ -105,7 +110,7 @@ func compileStep(from Step) (step, error) {
 	case from.UseBackend != "":
 		return func(r *run) { r.x.Outbound.Backend = from.UseBackend }, nil
 	case from.Break:
-		return func(r *run) { r.moved, r.stopped = false, true }, nil
+		return func(r *run) { r.keepRoute, r.stopped = true, true }, nil
 	}
 	return nil, errors.New("this proxy does not know a step of the script; upgrade it")
 }
