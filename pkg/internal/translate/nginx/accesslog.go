@@ -1,0 +1,5 @@
+package nginx
+
+var accessLogFeature = feature{
+	title: "Logs",
+}

@@ -1,0 +1,6 @@
+package nginx
+
+var addressesFeature = feature{
+	title:    "Address lists",
+	protects: true,
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var backendTLSFeature = feature{
+	title: "Backend TLS",
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var balancingFeature = feature{
+	title: "Load balancing",
+}

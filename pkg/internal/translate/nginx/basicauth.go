@@ -1,0 +1,6 @@
+package nginx
+
+var basicAuthFeature = feature{
+	title:    "Password authentication",
+	protects: true,
+}

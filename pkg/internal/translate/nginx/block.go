@@ -1,0 +1,6 @@
+package nginx
+
+var blockFeature = feature{
+	title:    "Blocked clients",
+	protects: true,
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var bodyFeature = feature{
+	title: "Bodies and buffering",
+}

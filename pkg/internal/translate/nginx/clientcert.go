@@ -1,0 +1,6 @@
+package nginx
+
+var clientCertFeature = feature{
+	title:    "Client certificates",
+	protects: true,
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var clientsFeature = feature{
+	title: "Client connections",
+}

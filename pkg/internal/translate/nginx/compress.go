@@ -1,0 +1,5 @@
+package nginx
+
+var compressFeature = feature{
+	title: "Compression",
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var corsFeature = feature{
+	title: "CORS",
+}

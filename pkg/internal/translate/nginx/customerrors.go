@@ -1,0 +1,5 @@
+package nginx
+
+var customErrorsFeature = feature{
+	title: "Custom errors",
+}

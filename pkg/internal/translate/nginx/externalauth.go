@@ -1,0 +1,6 @@
+package nginx
+
+var externalAuthFeature = feature{
+	title:    "External authentication",
+	protects: true,
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var fastCGIFeature = feature{
+	title: "FastCGI",
+}

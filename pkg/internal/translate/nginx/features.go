@@ -1,0 +1,48 @@
+package nginx
+
+// features is every feature, in the order of their hooks and of the reference.
+// The order in which their filters meet a request is in package filter.
+var features = newCatalog(
+	&policyFeature,
+	&listenersFeature,
+	&clientsFeature,
+	&forwardingFeature,
+	&tlsFeature,
+	&hostsFeature,
+	&rewriteFeature,
+	&redirectFeature,
+	&httpsFeature,
+	&addressesFeature,
+	&blockFeature,
+	&transportFeature,
+	&bodyFeature,
+	&backendTLSFeature,
+	&fastCGIFeature,
+	&balancingFeature,
+	&affinityFeature,
+	&defaultBackendFeature,
+	&canaryFeature,
+	&streamsFeature,
+
+	&clientCertFeature,
+	&basicAuthFeature,
+	&externalAuthFeature,
+	&rateLimitFeature,
+	&corsFeature,
+	&wafFeature,
+	&geoIPFeature,
+
+	&customErrorsFeature,
+	&headersFeature,
+	&proxyRedirectFeature,
+	&compressFeature,
+	&mirrorFeature,
+	&limitRateFeature,
+	&accessLogFeature,
+	&metricsFeature,
+	&tracingFeature,
+
+	// Snippets come last, since they amend what the others built.
+	&snippetFeature,
+	&tuningFeature,
+)

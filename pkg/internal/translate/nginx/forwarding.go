@@ -1,0 +1,5 @@
+package nginx
+
+var forwardingFeature = feature{
+	title: "Forwarded headers",
+}

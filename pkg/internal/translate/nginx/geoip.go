@@ -1,0 +1,5 @@
+package nginx
+
+var geoIPFeature = feature{
+	title: "GeoIP",
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var headersFeature = feature{
+	title: "Headers",
+}

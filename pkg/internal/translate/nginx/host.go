@@ -1,0 +1,151 @@
+package nginx
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/translate"
+)
+
+// host is one host name under construction. It is the argument of the host hook.
+type host struct {
+	step
+	name string
+	// ingresses are those that serve the host, oldest first. Canaries and refused ones are apart.
+	ingresses, canaries, refused []*ingress
+	// regex means that all paths are patterns, since one Ingress asked for that.
+	regex bool
+	// routes come from rules and default backends, and get the route hooks.
+	routes []*route
+	// added are the routes that hooks add, complete as they are.
+	added []addedRoute
+	// filters run before a route is chosen.
+	filters filters
+	notes   notes
+	// out gets its filters and routes last.
+	out model.Host
+}
+
+// addedRoute competes with the rules as a location does in nginx: exact ones
+// first, then patterns in the order of adding, then the longest prefix.
+type addedRoute struct {
+	model.Route
+	// beatsPatterns is nginx's ^~: where this is the longest prefix, no pattern is tried.
+	beatsPatterns bool
+}
+
+func (h *host) layers() (annotations, configMap *values) { return h.config.layers() }
+
+func (h *host) catchAll() bool { return h.name == model.CatchAll }
+
+// String names the host in a finding.
+func (h *host) String() string {
+	if h.catchAll() {
+		return "the catch-all host"
+	}
+	return h.name
+}
+
+// close makes the whole host answer 503.
+func (h *host) close(f finding.Finding) {
+	h.out.Closed = cmp.Or(h.out.Closed, h.reportLoss(f, finding.Closed, h.String()+" answers 503"))
+}
+
+// hostUnit publishes the host of this name, if any Ingress has a rule for it.
+type hostUnit string
+
+func (name hostUnit) Translate(c *translate.Context) struct{} {
+	h := newHost(c, string(name))
+	if len(h.ingresses)+len(h.refused) == 0 && !h.catchAll() {
+		for _, in := range h.canaries {
+			h.report(in.at(in.hostField(h.name)).warning("no main Ingress serves "+h.name+", so this canary gets no traffic there", "create the main Ingress"))
+		}
+		return struct{}{}
+	}
+	h.claimPaths()
+	h.chooseMatches()
+	for _, f := range h.config.catalog.features {
+		if f.host != nil {
+			f.host(h)
+		}
+	}
+	for _, r := range h.routes {
+		r.build()
+	}
+	h.out.Filters = h.filters.encode()
+	h.out.Routes = h.orderRoutes()
+	c.Publish(&h.out)
+	return struct{}{}
+}
+
+func newHost(c *translate.Context, name string) *host {
+	h := &host{step: step{c, translate.Read(c, configUnit{})}, name: name, out: model.Host{HostSet: hostSet, Name: name}}
+	for _, in := range h.owners(ingressesOn(c, name)) {
+		switch {
+		case in.canary && in.refused:
+		case in.canary:
+			h.canaries = append(h.canaries, in)
+		case in.refused:
+			h.refused = append(h.refused, in)
+		default:
+			h.ingresses = append(h.ingresses, in)
+		}
+	}
+	return h
+}
+
+func ingressesOn(c *translate.Context, name string) []*ingress {
+	return slices.DeleteFunc(ingressesUnder(c, byHost, translate.Term{Name: name}), func(in *ingress) bool {
+		return !slices.Contains(in.hosts(), name)
+	})
+}
+
+// hasRules is the unit that says whether an Ingress serves the host of this name.
+type hasRules string
+
+func (name hasRules) Translate(c *translate.Context) bool {
+	return slices.ContainsFunc(ingressesOn(c, string(name)), func(in *ingress) bool { return !in.canary })
+}
+
+// owners drops the Ingresses of other namespaces than the oldest one's, if hosts are reserved.
+func (h *host) owners(all []*ingress) []*ingress {
+	oldest := slices.IndexFunc(all, func(in *ingress) bool { return !in.canary })
+	if h.flags().HostOwnership != translate.HostsByNamespace || oldest < 0 {
+		return all
+	}
+	owner := all[oldest]
+	var intruders []*ingress
+	all = slices.DeleteFunc(all, func(in *ingress) bool {
+		foreign := in.key.Namespace != owner.key.Namespace
+		if foreign {
+			intruders = append(intruders, in)
+		}
+		return foreign
+	})
+	for _, in := range intruders {
+		f := in.at(in.hostField(h.name)).differing().invalid(
+			fmt.Sprintf("%s is reserved for the namespace of the older %s", h, owner.key), "use another host, or move the Ingress to that namespace")
+		h.reportLoss(f, finding.Closed, "this Ingress is not served there")
+	}
+	if len(intruders) > 0 {
+		h.report(owner.at(owner.hostField(h.name)).note(fmt.Sprintf("it keeps %s from %s", h, nameSome(intruders))))
+	}
+	return all
+}
+
+// hostField returns the field in which the Ingress first names a host.
+func (in *ingress) hostField(name string) finding.Field {
+	for _, r := range in.rules {
+		switch {
+		case r.host != name:
+		case name == model.CatchAll:
+			return r.field
+		default:
+			return r.field.Child("host")
+		}
+	}
+	return "spec.defaultBackend"
+}

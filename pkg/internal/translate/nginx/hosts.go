@@ -1,0 +1,5 @@
+package nginx
+
+var hostsFeature = feature{
+	title: "Host names",
+}

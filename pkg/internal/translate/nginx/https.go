@@ -1,0 +1,5 @@
+package nginx
+
+var httpsFeature = feature{
+	title: "HTTPS redirect and HSTS",
+}

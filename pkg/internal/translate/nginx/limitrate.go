@@ -1,0 +1,5 @@
+package nginx
+
+var limitRateFeature = feature{
+	title: "Response speed",
+}

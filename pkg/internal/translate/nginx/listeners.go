@@ -1,0 +1,5 @@
+package nginx
+
+var listenersFeature = feature{
+	title: "Listeners",
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var metricsFeature = feature{
+	title: "Metrics",
+}

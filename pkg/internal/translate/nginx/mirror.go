@@ -1,0 +1,5 @@
+package nginx
+
+var mirrorFeature = feature{
+	title: "Mirroring",
+}

@@ -1,0 +1,83 @@
+package nginx
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"lintel.dev/lintel/pkg/internal/model"
+)
+
+// orderRoutes turns nginx's way of choosing a location into a list in which the first match wins.
+func (h *host) orderRoutes() []model.Route {
+	slices.SortStableFunc(h.routes, func(a, b *route) int { return longestFirst(a.path.text, b.path.text) })
+
+	var exact, patterns []model.Route
+	var prefixes []addedRoute
+	sort := func(r addedRoute) {
+		switch r.Match.Path.Type {
+		case model.PathExact:
+			exact = append(exact, r.Route)
+		case model.PathPattern:
+			patterns = append(patterns, r.Route)
+		default:
+			prefixes = append(prefixes, r)
+		}
+	}
+	for _, r := range h.added {
+		sort(r)
+	}
+	for _, r := range h.routes {
+		if r.out.Match.Path.Type == model.PathExact {
+			sort(addedRoute{Route: r.out})
+		}
+	}
+	for _, r := range h.routes {
+		switch match := r.out.Match.Path; {
+		case match.Type == model.PathExact:
+		case match.Type == model.PathPattern && !h.regex:
+			// A refused Ingress closes its patterns, but not over the longer paths of its neighbours.
+			prefixes = append(prefixes, addedRoute{Route: r.out})
+		case match.Type == model.PathSegments && len(h.added) > 0 && !strings.HasSuffix(match.Value, "/"):
+			// In nginx these are two locations, and only the second can lose to a pattern.
+			sort(addedRoute{Route: withPath(r.out, model.PathExact, match.Value)})
+			sort(addedRoute{Route: withPath(r.out, model.PathPrefix, match.Value+"/")})
+		default:
+			sort(addedRoute{Route: r.out})
+		}
+	}
+	slices.SortStableFunc(prefixes, func(a, b addedRoute) int { return len(b.Match.Path.Value) - len(a.Match.Path.Value) })
+	early, late := splitAtPatterns(prefixes, patterns)
+	return slices.Concat(exact, h.slashRedirects(), early, patterns, late)
+}
+
+func longestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(b, a)) }
+
+func withPath(r model.Route, how model.PathType, path string) model.Route {
+	r.Match.Path = model.PathMatch{Type: how, Value: path}
+	return r
+}
+
+// splitAtPatterns returns the prefixes to try before the patterns, and those to
+// try after. One that lies within a prefix which beats patterns must come before
+// that, and so tries the patterns itself.
+func splitAtPatterns(prefixes []addedRoute, patterns []model.Route) (early, late []model.Route) {
+	var strong []string
+	for _, r := range prefixes {
+		if r.beatsPatterns {
+			strong = append(strong, r.Match.Path.Value)
+		}
+	}
+	for _, r := range prefixes {
+		switch {
+		case r.beatsPatterns:
+			early = append(early, r.Route)
+		case slices.ContainsFunc(strong, func(prefix string) bool { return strings.HasPrefix(r.Match.Path.Value, prefix) }):
+			r.Nested = slices.Concat(r.Nested, patterns)
+			early = append(early, r.Route)
+		default:
+			late = append(late, r.Route)
+		}
+	}
+	return early, late
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var proxyRedirectFeature = feature{
+	title: "Redirect and cookie rewriting",
+}

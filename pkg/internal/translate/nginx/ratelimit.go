@@ -1,0 +1,6 @@
+package nginx
+
+var rateLimitFeature = feature{
+	title:    "Rate and connection limits",
+	protects: true,
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var redirectFeature = feature{
+	title: "Redirects",
+}

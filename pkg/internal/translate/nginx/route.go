@@ -1,0 +1,57 @@
+package nginx
+
+import (
+	"cmp"
+
+	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/model"
+)
+
+// route is one path under construction. It is the argument of the route hook.
+type route struct {
+	step
+	host *host
+	// ingress is whose annotations apply. It is never nil, but may be builtin.
+	ingress *ingress
+	// path has no Service where the controller's default backend answers.
+	path *rulePath
+	// spare marks the root that a host gets when no rule has the path /.
+	spare bool
+	// rewritten means that rewrite-target takes effect.
+	rewritten bool
+
+	filters filters
+	notes   notes
+	// out has its match and origin from the start, and gets its filters last.
+	out model.Route
+}
+
+func (r *route) layers() (annotations, configMap *values) { return r.ingress.layers() }
+
+// close makes this one route answer 503.
+func (r *route) close(f finding.Finding) {
+	r.out.Closed = cmp.Or(r.out.Closed, r.reportLoss(f, finding.Closed, "the routes concerned answer 503"))
+}
+
+func (h *host) newRoute(in *ingress, p *rulePath) *route {
+	return &route{step: h.step, host: h, ingress: in, path: p, out: model.Route{
+		Closed: in.closed,
+		Origin: model.Origin{
+			Kind: in.key.Kind, Namespace: in.key.Namespace, Name: in.key.Name, Field: string(p.field),
+			Path: p.text, Service: p.service.name, ServicePort: p.service.port,
+		},
+	}}
+}
+
+func (r *route) build() {
+	for _, f := range r.config.catalog.features {
+		if f.route != nil && r.out.Closed == "" {
+			f.route(r)
+		}
+	}
+	if r.out.Closed != "" {
+		r.out = model.Route{Match: r.out.Match, Origin: r.out.Origin, Closed: r.out.Closed}
+		return
+	}
+	r.out.Filters = r.filters.encode()
+}

@@ -1,0 +1,6 @@
+package nginx
+
+var snippetFeature = feature{
+	title:    "Snippets",
+	protects: true,
+}

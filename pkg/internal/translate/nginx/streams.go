@@ -1,0 +1,5 @@
+package nginx
+
+var streamsFeature = feature{
+	title: "TCP and UDP services",
+}

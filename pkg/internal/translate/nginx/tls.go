@@ -1,0 +1,5 @@
+package nginx
+
+var tlsFeature = feature{
+	title: "TLS",
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var tracingFeature = feature{
+	title: "Tracing",
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var transportFeature = feature{
+	title: "Backend connections",
+}

@@ -1,0 +1,5 @@
+package nginx
+
+var tuningFeature = feature{
+	title: "Tuning of nginx",
+}

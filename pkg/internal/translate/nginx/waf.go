@@ -1,0 +1,6 @@
+package nginx
+
+var wafFeature = feature{
+	title:    "Web application firewall",
+	protects: true,
+}
