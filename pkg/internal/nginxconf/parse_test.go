@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -142,4 +143,19 @@ func format(block []Directive) string {
 		}
 	}
 	return out.String()
+}
+
+func TestParseTime(t *testing.T) {
+	for text, want := range map[string]time.Duration{
+		"0": 0, "90": 90 * time.Second, "500ms": time.Second / 2, "1h 30m": 90 * time.Minute, "1y1M": 395 * day,
+	} {
+		if got, valid := ParseTime(text); !valid || got != want {
+			t.Errorf("ParseTime(%q) = %v, %t, want %v", text, got, valid, want)
+		}
+	}
+	for _, text := range []string{"", "s", "-1", "1.5h", "1m1h", "1x", "999y"} {
+		if got, valid := ParseTime(text); valid {
+			t.Errorf("ParseTime(%q) = %v, want it refused", text, got)
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/filter"
+	"lintel.dev/lintel/pkg/internal/headeredit"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/vars"
 )
@@ -169,8 +170,5 @@ func compileAll(templates []model.Template) conditions {
 }
 
 func (c conditions) any(x *exchange.Exchange) bool {
-	return slices.ContainsFunc(c, func(condition vars.Text) bool {
-		value := condition.Expand(x)
-		return len(value) > 0 && string(value) != "0"
-	})
+	return slices.ContainsFunc(c, func(condition vars.Text) bool { return headeredit.Truthy(condition.Expand(x)) })
 }

@@ -3,7 +3,6 @@ package cache
 import (
 	"bytes"
 	"net/http"
-	"slices"
 	"time"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
@@ -24,10 +23,7 @@ func newEntry(x *exchange.Exchange, fresh freshness) *entry {
 	e := &entry{status: x.Response.Status, header: &exchange.Header{}, freshness: fresh}
 	e.header.CopyFrom(&x.Response.Header)
 	// An affinity cookie is the proxy's own, and meant for one client.
-	fromBackend := slices.Collect(x.Upstream.Header.Values("Set-Cookie"))
-	e.header.DelFunc(func(field exchange.Field) bool {
-		return field.Is("Set-Cookie") && !slices.ContainsFunc(fromBackend, func(cookie []byte) bool { return bytes.Equal(cookie, field.Value) })
-	})
+	e.header.DelFunc(func(field exchange.Field) bool { return field.Is("Set-Cookie") && !x.Upstream.Gave(field) })
 	for _, field := range e.header.Fields() {
 		e.size += int64(fieldBytes + len(field.Name) + len(field.Value))
 	}

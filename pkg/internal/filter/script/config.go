@@ -2,7 +2,10 @@
 // return and break. There are no loops, so a run is as long as its list at most.
 package script
 
-import "lintel.dev/lintel/pkg/internal/model"
+import (
+	"lintel.dev/lintel/pkg/internal/headeredit"
+	"lintel.dev/lintel/pkg/internal/model"
+)
 
 // Variables that a run sets to 1 for other filters. No snippet can spell their names.
 const (
@@ -21,6 +24,9 @@ type Config struct {
 	// Marks are for a run in which no If holds. See If.Marks.
 	Marks []string `json:"marks,omitempty"`
 	Reply Reply    `json:"reply,omitzero"`
+	// RequestEdits change the request itself once the steps have let it pass, so
+	// that guards, variables and the backend all see them.
+	RequestEdits []headeredit.Edit `json:"requestEdits,omitempty"`
 }
 
 // Kind implements filter.Config.

@@ -6,6 +6,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/filter"
+	"lintel.dev/lintel/pkg/internal/headeredit"
 )
 
 var marked = []byte("1")
@@ -45,7 +46,22 @@ func (c Config) Build(_ filter.Env, next exchange.Handler) (exchange.Handler, er
 		}
 	}
 	slices.Sort(allMarks)
-	return &handler{config: c, steps: steps, allMarks: slices.Compact(allMarks), next: next}, nil
+	if len(c.RequestEdits) > 0 {
+		next, err = editingRequest(c.RequestEdits, next)
+	}
+	return &handler{config: c, steps: steps, allMarks: slices.Compact(allMarks), next: next}, err
+}
+
+func editingRequest(edits []headeredit.Edit, next exchange.Handler) (exchange.Handler, error) {
+	steps, err := headeredit.Compile(edits)
+	setsHost := slices.ContainsFunc(edits, func(edit headeredit.Edit) bool { return exchange.EqualFold(edit.Name, "Host") })
+	return exchange.HandlerFunc(func(x *exchange.Exchange) {
+		steps.Apply(x, &x.Request.Header)
+		if setsHost && x.Request.Header.Has("Host") {
+			x.Client.Host = x.Request.Header.Get("Host")
+		}
+		next.Serve(x)
+	}), err
 }
 
 type handler struct {
@@ -56,6 +72,11 @@ type handler struct {
 }
 
 func (h *handler) Serve(x *exchange.Exchange) {
+	if x.Rerouted() {
+		// The host has answered once already, and is on the way to its error page.
+		h.next.Serve(x)
+		return
+	}
 	r := run{x: x, marks: h.config.Marks}
 	r.follow(h.steps)
 	// An earlier route of this request may have left marks of the same names.

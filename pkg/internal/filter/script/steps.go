@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/headeredit"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/pattern"
 )
@@ -148,8 +149,5 @@ func compileCondition(from Condition) (func(*run) bool, error) {
 		other := verbatim(from.Equals)
 		return func(r *run) bool { return bytes.Equal(r.expand(subject), r.expand(other)) }, nil
 	}
-	return func(r *run) bool {
-		value := r.expand(subject)
-		return len(value) > 0 && string(value) != "0"
-	}, nil
+	return func(r *run) bool { return headeredit.Truthy(r.expand(subject)) }, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/filter"
+	"lintel.dev/lintel/pkg/internal/headeredit"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/vars"
 )
@@ -64,10 +65,7 @@ func (c Config) appliesTo(response *exchange.Response) bool {
 		response.ContentLength == 0 || response.Header.Has("Content-Encoding") {
 		return false
 	}
-	mediaType, _, _ := bytes.Cut(response.Header.Get("Content-Type"), []byte(";"))
-	return slices.ContainsFunc(c.Types, func(listed string) bool {
-		return listed == "*" || exchange.EqualFold(bytes.TrimSpace(mediaType), listed)
-	})
+	return slices.Contains(c.Types, "*") || headeredit.HasMediaType(&response.Header, c.Types)
 }
 
 // dropValidators removes what describes the body as it was.

@@ -1,5 +1,5 @@
-// Package variables defines variables by tables: nginx's map, geo and
-// split_clients. Each is computed when a request first uses it.
+// Package variables defines variables by tables: nginx's map, geo,
+// split_clients and expires. Each is computed when a request first uses it.
 package variables
 
 import (
@@ -27,6 +27,7 @@ type Definition struct {
 	Map     *Map           `json:"map,omitempty"`
 	Geo     *Geo           `json:"geo,omitempty"`
 	Split   *Split         `json:"split,omitempty"`
+	Expiry  *Expiry        `json:"expiry,omitempty"`
 }
 
 // Kind implements filter.Config.
@@ -55,6 +56,8 @@ func (d Definition) table() (table, error) {
 		return d.Geo.compile(), nil
 	case d.Split != nil:
 		return d.Split.lookup, nil
+	case d.Expiry != nil:
+		return d.Expiry.lookup, nil
 	}
 	return nil, errors.New("this proxy does not know its kind of table; upgrade it")
 }
