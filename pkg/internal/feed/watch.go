@@ -3,17 +3,11 @@
 package feed
 
 import (
-	"context"
 	"errors"
-	"time"
 
-	"go.uber.org/zap"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 	"knative.dev/pkg/kmeta"
-	"knative.dev/pkg/logging"
 
 	"lintel.dev/lintel/pkg/internal/translate"
 )
@@ -70,19 +64,4 @@ func Watch(informer cache.SharedIndexInformer, report func(Change)) (cache.Infor
 		return nil, err
 	}
 	return registration.HasSynced, nil
-}
-
-// MayList reports whether a list is allowed, by asking for one item until the API server answers.
-// An informer without the right would wait for ever.
-func MayList[List any](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error)) (allowed bool, err error) {
-	err = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-		_, err := list(ctx, metav1.ListOptions{Limit: 1})
-		allowed = err == nil
-		answered := allowed || apierrors.IsForbidden(err)
-		if !answered && ctx.Err() == nil {
-			logging.FromContext(ctx).Warnw("Waiting for the API server", zap.Error(err))
-		}
-		return answered, nil
-	})
-	return allowed, err
 }

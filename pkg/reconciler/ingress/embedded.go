@@ -1,0 +1,61 @@
+package ingress
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/pflag"
+	"go.uber.org/zap"
+	kubeclient "knative.dev/pkg/client/injection/kube/client"
+	"knative.dev/pkg/configmap"
+	"knative.dev/pkg/controller"
+	"knative.dev/pkg/logging"
+
+	"lintel.dev/lintel/pkg/internal/flags"
+	"lintel.dev/lintel/pkg/internal/health"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/serving"
+	"lintel.dev/lintel/pkg/sharedmain"
+)
+
+// Embedded is the controller of `lintel serve --kubeconfig`, whose proxy is in the same process.
+type Embedded struct {
+	options Options
+	process *sharedmain.Config
+}
+
+// Proxy is what an Embedded controller configures.
+type Proxy interface {
+	model.Receiver
+	SetZone(string)
+}
+
+// Embed adds the flags of sharedmain to a set on which config is registered.
+func Embed(set *pflag.FlagSet, config *flags.Config) *Embedded {
+	e := &Embedded{options: Options{set: set, config: config}, process: sharedmain.DefaultConfig()}
+	e.process.AddFlags(set)
+	return e
+}
+
+// Run configures the proxy until ctx ends. It adds its checks and metrics to a health server that the caller serves.
+// In a pod, NODE_NAME gives the proxy its zone, and the Ingresses their address if no flag does.
+func (e *Embedded) Run(ctx context.Context, proxy Proxy, probes *health.Server) error {
+	e.process.Health = probes
+	ctx, err := e.options.apply(ctx, e.process)
+	if err != nil {
+		return err
+	}
+	node := os.Getenv("NODE_NAME")
+	findZone := func(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+		if !e.options.config.Translate.EnableTopologyAwareRouting {
+			return nil
+		}
+		zone, err := serving.ZoneOf(ctx, kubeclient.Get(ctx), node)
+		if err != nil {
+			logging.FromContext(ctx).Warnw("Using the endpoints of every zone; set NODE_NAME, and grant the right to get nodes", zap.Error(err))
+		}
+		proxy.SetZone(zone)
+		return nil
+	}
+	return sharedmain.New("controller", e.process).Run(serving.With(ctx, serving.NewLocal(proxy, node)), findZone, NewController)
+}
