@@ -1,20 +1,126 @@
-// Package customerrors is not built yet, and closes whatever asks for it.
+// Package customerrors has another backend answer in place of an error.
 package customerrors
 
 import (
-	"errors"
+	"net/http"
+	"slices"
+	"strconv"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/filter"
+	"lintel.dev/lintel/pkg/internal/model"
 )
 
-// Config configures the filter.
-type Config struct{}
+// Config says which errors are replaced, and by whom. The client gets the error
+// backend's status, and the route's own backend is never called on its behalf.
+type Config struct {
+	Statuses []int `json:"statuses"`
+	// OwnOnly lets the backend's errors through, and replaces only the proxy's.
+	OwnOnly bool `json:"ownOnly,omitempty"`
+	// Unrouted, on a host or the settings, leaves alone the requests that got
+	// as far as a route.
+	Unrouted bool `json:"unrouted,omitempty"`
+	// Backends are candidates: the first with an endpoint answers. With none,
+	// the answer is 404.
+	Backends []string `json:"backends,omitempty"`
+	// Filters run around the call of the error backend.
+	Filters []model.Filter `json:"filters,omitempty"`
+}
 
 // Kind implements filter.Config.
 func (Config) Kind() string { return "customerrors" }
 
 // Build implements filter.Config.
-func (Config) Build(filter.Env, exchange.Handler) (exchange.Handler, error) {
-	return nil, errors.New("not built yet")
+func (c Config) Build(env filter.Env, next exchange.Handler) (exchange.Handler, error) {
+	h := &handler{Config: c, next: next}
+	for _, name := range c.Backends {
+		call, err := env.Forward(name, model.Transport{Retry: model.Retry{OnError: true, OnTimeout: true}})
+		if err == nil {
+			call, err = env.Chain(c.Filters, call)
+		}
+		if err != nil {
+			return nil, err
+		}
+		h.candidates = append(h.candidates, candidate{env.Backend(name), call})
+	}
+	return h, nil
+}
+
+type candidate struct {
+	filter.Backend
+	exchange.Handler
+}
+
+type handler struct {
+	Config
+	candidates []candidate
+	next       exchange.Handler
+}
+
+func (h *handler) Serve(x *exchange.Exchange) {
+	h.next.Serve(x)
+	r := &x.Response
+	replaceable := r.Stock || r.FromBackend && !h.OwnOnly
+	if !replaceable || !slices.Contains(h.Statuses, r.Status) || h.Unrouted && *x.Route != (model.Origin{}) {
+		return
+	}
+	refused, kept := r.Stock, keptFields(x)
+	describe(x)
+	r.Reset()
+	if at := slices.IndexFunc(h.candidates, candidate.Available); at >= 0 {
+		h.candidates[at].Serve(x)
+	} else {
+		x.Refuse(http.StatusNotFound)
+	}
+	// An error page's own failure is not dressed up again.
+	r.Stock = false
+	if refused {
+		// A page may dress a refusal, but not lead the request anywhere else.
+		r.Header.Del("X-Accel-Redirect")
+	}
+	for _, field := range kept {
+		r.Header.Append(field)
+	}
+}
+
+// keptFields returns those without which the client could not act on the error.
+func keptFields(x *exchange.Exchange) (kept []exchange.Field) {
+	r := &x.Response
+	for _, field := range r.Header.Fields() {
+		if field.Is("WWW-Authenticate") && r.Status == http.StatusUnauthorized || field.Is("Location") && r.Stock {
+			kept = append(kept, exchange.Field{Name: x.Keep(field.Name), Value: x.Keep(field.Value)})
+		}
+	}
+	return kept
+}
+
+// describe turns the request into one that tells the error backend what happened.
+func describe(x *exchange.Exchange) {
+	untouched := len(x.Upstream.Attempts) == 0 && x.Response.Status != http.StatusRequestEntityTooLarge
+	if !x.Request.RewindBody() && !untouched {
+		x.Request.DropBody()
+	}
+
+	out := &x.Outbound
+	// A password that the proxy has checked goes to no backend.
+	password, replaced := out.Header.Lookup("Authorization")
+	out.Reset()
+	if replaced && len(password) == 0 {
+		out.Header.Add("Authorization", nil)
+	}
+	out.Target = []byte{'/'}
+	if query := x.Request.Query; len(query) > 0 {
+		out.Target = slices.Concat([]byte("/?"), query)
+	}
+	out.Header.AddString("X-Code", strconv.Itoa(x.Response.Status))
+	out.Header.Add("X-Format", x.Request.Header.Joined("Accept"))
+	out.Header.Add("X-Original-URI", x.Request.Target)
+	out.Header.AddString("X-Namespace", x.Route.Namespace)
+	out.Header.AddString("X-Ingress-Name", x.Route.Name)
+	out.Header.AddString("X-Service-Name", x.Route.Service)
+	out.Header.AddString("X-Service-Port", x.Route.ServicePort)
+	out.Header.Add("X-Request-ID", x.Client.RequestID)
+	out.Header.Add("X-Forwarded-For", x.Build(x.Client.Addr.AppendTo))
+	out.Header.Add("Upgrade", nil)
+	out.Header.Add("Proxy", nil)
 }
