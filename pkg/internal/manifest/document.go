@@ -136,10 +136,5 @@ func (r *reader) define(object translate.Object, at position) {
 	for _, stored := range asStored(object) {
 		key, _ := translate.KeyOf(stored)
 		r.definitions = append(r.definitions, &definition{key, stored, r.file, at})
-		if ingress, ok := stored.(*networkingv1.Ingress); ok {
-			for _, f := range validateIngress(key, ingress) {
-				r.problems = append(r.problems, Located{f, Place{r.file, at.lineOf(f.Field, 0)}})
-			}
-		}
 	}
 }

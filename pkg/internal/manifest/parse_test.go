@@ -134,8 +134,6 @@ func TestMistakesAreNamedWithLineAndFix(t *testing.T) {
 		"mistyped kind":    {edit("Ingress", "ingress"), 2, "write kind: Ingress", 0},
 		"no kind":          {edit("kind: Ingress\n", ""), 1, "has no kind", 0},
 		"no name":          {edit("  name: shop\n", ""), 1, "metadata.name is missing", 0},
-		"no pathType":      {edit("        pathType: Prefix\n", ""), 14, "pathType: is missing", 1},
-		"host with port":   {edit("shop.test", "shop.test:80"), 11, "is not a DNS name", 1},
 		"repeated key":     {annotated("x\n    a/b: z"), 7, "given twice, and only this later value counts; remove it here or at line 6", 1},
 		"repeated object":  {shopYAML + "---\n" + edit("web", "other"), 1, "is defined again at <stdin>:22", 1},
 		"template":         {edit("shop.test", "{{ .Values.host }}"), 11, "render the template first", 0},

@@ -1,0 +1,223 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/installation"
+	"lintel.dev/lintel/pkg/internal/manifest"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/translate"
+	"lintel.dev/lintel/pkg/internal/version"
+)
+
+// Run checks an installation. A namespace, if given, limits which Ingresses are
+// reported; their neighbours in other namespaces still count.
+func Run(ctx context.Context, in *installation.Installation, namespace string) (*Report, error) {
+	report := &Report{Version: version.String(), Source: in.Origin, Ingresses: []Subject{}, Others: []Subject{}, Skipped: []Skipped{}}
+	c := collector{in: in, served: map[finding.Object]bool{}}
+	for _, controller := range in.Controllers {
+		translation, err := in.Translate(ctx, controller)
+		if err != nil {
+			return nil, err
+		}
+		c.collect(controller, translation)
+		report.Controllers = append(report.Controllers, describe(controller))
+	}
+	outside := func(o finding.Object) bool {
+		return o.Kind == translate.Ingress && namespace != "" && o.Namespace != namespace
+	}
+	for _, subject := range c.subjects() {
+		switch {
+		case outside(subject.Object):
+		case subject.Kind != translate.Ingress:
+			report.Others = append(report.Others, subject)
+		case c.served[subject.Object] || subject.Verdict == Refused:
+			c.served[subject.Object] = true
+			report.Ingresses = append(report.Ingresses, subject)
+		}
+	}
+	for _, key := range slices.SortedFunc(slices.Values(in.Source.Keys(translate.Ingress)), finding.Object.Compare) {
+		if !c.served[key] && !outside(key) {
+			report.Skipped = append(report.Skipped, Skipped{key, whySkipped(c.ingress(key), in.Controllers)})
+		}
+	}
+	report.Summary = summarize(report)
+	return report, nil
+}
+
+func describe(c *installation.Controller) Controller {
+	described := Controller{Object: c.Object, Version: c.Version, Class: c.Config.Translate.IngressClass}
+	if name := c.Config.Translate.ConfigMap; name.Name != "" {
+		described.ConfigMap = name.String()
+	}
+	return described
+}
+
+// collector gathers the findings of all controllers.
+type collector struct {
+	in       *installation.Installation
+	findings []finding.Finding
+	served   map[finding.Object]bool
+}
+
+func (c *collector) collect(controller *installation.Controller, translation *installation.Translation) {
+	c.findings = slices.Concat(c.findings, controller.Findings, translation.AllFindings())
+	closed := closedEverywhere(translation.Entries)
+	for _, key := range translation.Claimed() {
+		if key.Kind != translate.Ingress {
+			continue
+		}
+		c.served[key] = true
+		if closed != "" {
+			c.findings = append(c.findings, finding.Finding{
+				Object: key, Severity: finding.Invalid, Effect: finding.Closed,
+				Message: "answers 503, as every route does: " + closed, Fix: "mend the controller's ConfigMap",
+			})
+		}
+	}
+}
+
+// closedEverywhere returns why the settings close every route, if they do.
+func closedEverywhere(entries []model.Entry) string {
+	for _, entry := range entries {
+		if entry.Key.Kind == model.KindSettings {
+			if settings, err := entry.Decode(); err == nil {
+				return settings.(*model.Settings).Closed
+			}
+		}
+	}
+	return ""
+}
+
+// subjects returns every served Ingress and everything else that has findings, in order.
+func (c *collector) subjects() []Subject {
+	byObject := map[finding.Object][]Finding{}
+	for key := range c.served {
+		byObject[key] = []Finding{}
+	}
+	for _, f := range slices.Concat(c.in.Problems, c.locate()) {
+		byObject[f.Object] = append(byObject[f.Object], Finding(f))
+	}
+	subjects := make([]Subject, 0, len(byObject))
+	for _, key := range slices.SortedFunc(maps.Keys(byObject), finding.Object.Compare) {
+		s := Subject{Object: key, Place: c.in.Locate(finding.Finding{Object: key}).Place, Verdict: Same, Findings: byObject[key]}
+		slices.SortStableFunc(s.Findings, func(a, b Finding) int { return b.Severity.Compare(a.Severity) })
+		for _, f := range s.Findings {
+			s.Verdict = slices.MaxFunc([]Verdict{s.Verdict, verdictOf(f.Finding)}, Verdict.compare)
+		}
+		if key.Kind == translate.Ingress {
+			s.Hosts = hostsOf(c.ingress(key))
+		}
+		subjects = append(subjects, s)
+	}
+	return subjects
+}
+
+// locate places the findings. Repositories seldom hold TLS Secrets, so files
+// with no Secret at all get one note in place of a finding for each certificate.
+func (c *collector) locate() []manifest.Located {
+	withoutSecrets := c.in.FromFiles() && len(c.in.Source.Keys(translate.Secret)) == 0
+	var (
+		located []manifest.Located
+		assumed bool
+	)
+	for _, f := range finding.Normalize(c.findings) {
+		if withoutSecrets && f.Severity == finding.Unresolved && strings.HasPrefix(string(f.Field), "spec.tls") {
+			assumed = true
+			continue
+		}
+		located = append(located, c.in.Locate(f))
+	}
+	if assumed {
+		located = append(located, manifest.Located{Finding: finding.Finding{
+			Severity: finding.Note, Message: "the files hold no Secrets, so the certificates were not checked",
+		}})
+	}
+	return located
+}
+
+// ingress returns an empty Ingress for one that could not be read.
+func (c *collector) ingress(key finding.Object) *networkingv1.Ingress {
+	if object, err := c.in.Source.Get(key); err == nil {
+		return object.(*networkingv1.Ingress)
+	}
+	return &networkingv1.Ingress{}
+}
+
+func hostsOf(ingress *networkingv1.Ingress) []string {
+	var hosts []string
+	for _, rule := range ingress.Spec.Rules {
+		hosts = append(hosts, cmp.Or(rule.Host, "*"))
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
+func whySkipped(ingress *networkingv1.Ingress, controllers []*installation.Controller) string {
+	class := ingress.Annotations["kubernetes.io/ingress.class"]
+	if ingress.Spec.IngressClassName != nil {
+		class = *ingress.Spec.IngressClassName
+	}
+	if class == "" {
+		return "names no class, which needs --watch-ingress-without-class"
+	}
+	for _, c := range controllers {
+		if options := c.Config.Translate; class == options.IngressClass && (options.WatchNamespace != "" || options.NamespaceSelector != nil) {
+			return "is outside the watched namespaces"
+		}
+	}
+	return fmt.Sprintf("has the class %q, which is not the controller's", class)
+}
+
+// noise is what keeps two mentions of one field from being equal: list positions, and the wrapping of a key.
+var noise = regexp.MustCompile(`\[\d+\]|^metadata\.annotations\[([^/\]]*/)?|\]$`)
+
+func summarize(report *Report) Summary {
+	const mostCauses = 5
+	ingresses, others := tally(report.Ingresses), tally(report.Others)
+	summary := Summary{
+		Same: ingresses[Same], Differs: ingresses[Differs], Refused: ingresses[Refused],
+		OthersDiffering: others[Differs], OthersRefused: others[Refused],
+	}
+	counts := map[string]int{}
+	for _, subject := range report.Ingresses {
+		if subject.Verdict == Same && subject.HasTraps() {
+			summary.Traps++
+		}
+		fields := map[string]bool{"": true}
+		for _, f := range subject.Findings {
+			if verdictOf(f.Finding) == Same {
+				continue
+			}
+			if field := noise.ReplaceAllString(string(f.Field), ""); !fields[field] {
+				fields[field] = true
+				counts[field]++
+			}
+		}
+	}
+	for field, count := range counts {
+		if count > 1 {
+			summary.Causes = append(summary.Causes, Cause{field, count})
+		}
+	}
+	slices.SortFunc(summary.Causes, func(a, b Cause) int { return cmp.Or(b.Ingresses-a.Ingresses, cmp.Compare(a.Field, b.Field)) })
+	summary.Causes = summary.Causes[:min(mostCauses, len(summary.Causes))]
+	return summary
+}
+
+func tally(subjects []Subject) map[Verdict]int {
+	counts := map[Verdict]int{}
+	for _, subject := range subjects {
+		counts[subject.Verdict]++
+	}
+	return counts
+}
