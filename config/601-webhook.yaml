@@ -136,7 +136,7 @@ metadata:
 webhooks:
   - name: ingresses.webhook.lintel.dev
     clientConfig:
-      service: {namespace: lintel-system, name: lintel-webhook, path: /ingresses}
+      service: {namespace: lintel-system, name: lintel-webhook, path: /validate}
     rules:
       - apiGroups: [networking.k8s.io]
         apiVersions: [v1]
@@ -148,7 +148,7 @@ webhooks:
     timeoutSeconds: 5
   - name: config.webhook.lintel.dev
     clientConfig:
-      service: {namespace: lintel-system, name: lintel-webhook, path: /configmaps}
+      service: {namespace: lintel-system, name: lintel-webhook, path: /validate}
     rules:
       - apiGroups: [""]
         apiVersions: [v1]

@@ -10,6 +10,7 @@ Pushes the images to REPOSITORY, and writes:
 
   lintel_VERSION_OS_ARCH.tar.gz   the command line, with the manual and its examples
   lintel.yaml                     config/ with every image pinned by digest
+  namespace-role.yaml             config/namespaced/, for an installation that serves one namespace
   SHA256SUMS
 
 Environment:
@@ -59,6 +60,7 @@ manifest() {
   use_ko
   ko resolve --filename=config/ --base-import-paths --tags="$RELEASE_VERSION" \
     --platform="$image_platforms" >"$output/lintel.yaml"
+  cp config/namespaced/200-controller-role.yaml "$output/namespace-role.yaml"
 }
 
 mkdir "$scratch/notices"
@@ -67,5 +69,5 @@ for platform in "${platforms[@]}"; do
   archive "$platform"
 done
 manifest
-(cd "$output" && sha256sum lintel* >SHA256SUMS)
+(cd "$output" && sha256sum -- *.tar.gz *.yaml >SHA256SUMS)
 step "Wrote $output"
