@@ -9,7 +9,6 @@ import (
 	"go.opencensus.io/stats/view"
 	"go.uber.org/zap"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
@@ -24,6 +23,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/delivery/identity"
 	"lintel.dev/lintel/pkg/internal/delivery/server"
 	"lintel.dev/lintel/pkg/internal/diagnostics"
+	"lintel.dev/lintel/pkg/internal/feed"
 	"lintel.dev/lintel/pkg/internal/health"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/sharedmain"
@@ -46,8 +46,8 @@ func NewController(ctx context.Context, watcher configmap.Watcher) *controller.I
 	}
 
 	// Each watch names its object, so that RBAC can too.
-	secrets := narrowed(client, named(secretName)).Core().V1().Secrets()
-	bundles := narrowed(client, named(bundleName)).Core().V1().ConfigMaps()
+	secrets := narrowed(client, feed.Named(secretName)).Core().V1().Secrets()
+	bundles := narrowed(client, feed.Named(bundleName)).Core().V1().ConfigMaps()
 	r := &certificateReconciler{key: key, client: client, secrets: secrets.Lister(), bundles: bundles.Lister(), now: time.Now}
 	r.PromoteFunc = func(bucket reconciler.Bucket, enqueue func(reconciler.Bucket, types.NamespacedName)) error {
 		options.server.SetLeader(r.IsLeaderFor(key))
@@ -128,12 +128,6 @@ func (o *Options) serveDiagnostics(ctx context.Context) error {
 		return err
 	}
 	return health.Serve(ctx, listener, diagnostics.Handler(o.server))
-}
-
-func named(name string) func(*metav1.ListOptions) {
-	return func(options *metav1.ListOptions) {
-		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
-	}
 }
 
 // narrowed returns informers for some of the system namespace's objects.

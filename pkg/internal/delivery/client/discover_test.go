@@ -1,0 +1,76 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"go.uber.org/zap"
+
+	"lintel.dev/lintel/pkg/internal/delivery/deliverytest"
+	"lintel.dev/lintel/pkg/internal/delivery/wire"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/test/await"
+)
+
+type idlePlane struct{}
+
+func (idlePlane) Apply(model.Delta) []model.Rejection { return nil }
+func (idlePlane) Rejections() []model.Rejection       { return nil }
+func (idlePlane) Ready() error                        { return nil }
+func (idlePlane) Counts() (uint64, uint64)            { return 0, 0 }
+func (idlePlane) SetZone(string)                      {}
+
+func TestAStreamOutlastsItsName(t *testing.T) {
+	cluster := deliverytest.NewCluster(t)
+	replica := cluster.Start(t, "replica")
+	replica.Apply(model.Delta{Snapshot: true})
+	tokenFile := filepath.Join(t.TempDir(), "token")
+	deliverytest.WriteFile(t, tokenFile, []byte(cluster.Token(t, deliverytest.Claims{})))
+	c := New(Options{CAFile: cluster.CAFile, TokenFile: tokenFile, DataPlane: idlePlane{}, SetRuntime: func(wire.Runtime) {}, Logger: zap.NewNop().Sugar()})
+
+	host, port, _ := net.SplitHostPort(replica.Address)
+	answers := make(chan []string)
+	ctx, cancel := context.WithCancel(t.Context())
+	var following sync.WaitGroup
+	defer following.Wait()
+	defer cancel()
+	following.Go(func() {
+		c.followName(ctx, "controllers.example:"+port, func(context.Context, string) ([]string, error) {
+			select {
+			case answer := <-answers:
+				if answer != nil {
+					return answer, nil
+				}
+			case <-ctx.Done():
+			}
+			return nil, errors.New("the DNS is away")
+		})
+	})
+
+	for i, answer := range [][]string{{host}, nil, {}} {
+		answers <- answer
+		entry := model.Encode(&model.Backend{Name: fmt.Sprint(i)})
+		replica.Apply(model.Delta{Put: []model.Entry{entry}})
+		await.Until(t, fmt.Sprint("a change to be served after the answer ", answer), func() error {
+			if !replica.Verdict(entry.Key).Served {
+				return errors.New("not served")
+			}
+			return nil
+		})
+	}
+}
+
+func TestAStalledReplicaCostsNoMoreThanAnInventory(t *testing.T) {
+	l := &link{unreported: map[model.Key]struct{}{}}
+	for i := range 10 * minUnreported {
+		l.touch([]model.Key{{Name: fmt.Sprint(i)}}, 10)
+	}
+	if l.unreported != nil {
+		t.Errorf("%d changes are kept, want none and an inventory", len(l.unreported))
+	}
+}
