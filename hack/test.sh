@@ -40,7 +40,7 @@ suite() {
 }
 
 cluster() {
-  suite cluster "./test/cluster ./test/node ./test/suites/cluster/..." "$@"
+  suite cluster "./test/sandbox ./test/cluster ./test/node ./test/suites/cluster/..." "$@"
 }
 
 install() {

@@ -122,9 +122,10 @@ func (n *Node) syncPods(ctx context.Context) {
 	objects, _ := n.podLister.List(labels.Everything()) // A lister's List cannot fail.
 	present := map[types.UID]*corev1.Pod{}
 	for _, object := range objects {
-		if object.Spec.NodeName == Name {
+		switch object.Spec.NodeName {
+		case Name:
 			present[object.UID] = object
-		} else if object.Spec.NodeName == "" {
+		case "":
 			// The next pass tries again.
 			_ = n.cluster.Client.CoreV1().Pods(object.Namespace).Bind(ctx, &corev1.Binding{
 				ObjectMeta: metav1.ObjectMeta{Name: object.Name, UID: object.UID},
