@@ -116,6 +116,9 @@ func (c *collector) subjects() []Subject {
 		}
 		if key.Kind == translate.Ingress {
 			s.Hosts = hostsOf(c.ingress(key))
+			if s.Place.File == "" && len(s.Findings) > 0 { // It could not be read.
+				s.Place = s.Findings[0].Place
+			}
 		}
 		subjects = append(subjects, s)
 	}
@@ -175,7 +178,7 @@ func whySkipped(ingress *networkingv1.Ingress, controllers []*installation.Contr
 			return "is outside the watched namespaces"
 		}
 	}
-	return fmt.Sprintf("has the class %q, which is not the controller's", class)
+	return fmt.Sprintf("has the class %q, which is not the controller's; --ingress-class changes that", class)
 }
 
 // noise is what keeps two mentions of one field from being equal: list positions, and the wrapping of a key.

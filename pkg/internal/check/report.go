@@ -5,7 +5,6 @@ package check
 import (
 	"cmp"
 	"encoding/json"
-	"io"
 	"slices"
 
 	"lintel.dev/lintel/pkg/internal/finding"
@@ -144,11 +143,4 @@ func (r *Report) Conclusion() string {
 		return "Ready to move, once you have read the differences."
 	}
 	return "Ready to move: Lintel answers as ingress-nginx does."
-}
-
-// WriteJSON writes the report for programs.
-func (r *Report) WriteJSON(out io.Writer) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
 }

@@ -26,11 +26,15 @@ type Log struct {
 	Writes, Hostless, Others int
 }
 
+func (l *Log) String() string {
+	return fmt.Sprintf("Distinct requests in the log: %d. Left out: %d writes, %d with no known host, %d other lines.", len(l.Requests), l.Writes, l.Hostless, l.Others)
+}
+
 // HostFinder supplies the host for a line that names only its upstream, as in the default format. It may return none.
 type HostFinder func(upstream, target string) (string, error)
 
 // ReadLog reads ingress-nginx's default format, or lines of JSON, until it has limit distinct requests and one more.
-func ReadLog(in io.Reader, findHost HostFinder, limit int) (*Log, error) {
+func ReadLog(in io.Reader, limit int, findHost HostFinder) (*Log, error) {
 	var (
 		log  Log
 		list requestList
@@ -116,25 +120,30 @@ func parseJSONLine(line string) logEntry {
 	return e
 }
 
-// HostsByUpstream returns a HostFinder that goes by the rules which lead to an
-// upstream: the one whose path shares most with the target wins.
-func HostsByUpstream(rules []routes.Rule) HostFinder {
-	byUpstream := map[string][]routes.Rule{}
+// Hosts holds the rules that lead to each upstream.
+type Hosts map[string][]routes.Rule
+
+// HostsOf files rules under their upstream's name in the log.
+func HostsOf(rules []routes.Rule) Hosts {
+	hosts := Hosts{}
 	for _, rule := range rules {
 		name := rule.Origin.Namespace + "-" + rule.Origin.Service + "-" + rule.Origin.ServicePort
-		byUpstream[name] = append(byUpstream[name], rule)
+		hosts[name] = append(hosts[name], rule)
 	}
-	return func(upstream, target string) (host string, _ error) {
-		longest := -1
-		for _, rule := range byUpstream[upstream] {
-			path, shared := rule.ExamplePath(), 0
-			if strings.HasPrefix(target, path) {
-				shared = len(path)
-			}
-			if shared > longest {
-				host, longest = rule.ExampleHost(), shared
-			}
+	return hosts
+}
+
+// Find returns the host of the upstream's rule that has the longest path before the target, or else of its first.
+func (h Hosts) Find(upstream, target string) (host string) {
+	longest := -1
+	for _, rule := range h[upstream] {
+		path, shared := rule.ExamplePath(), 0
+		if strings.HasPrefix(target, path) {
+			shared = len(path)
 		}
-		return host, nil
+		if shared > longest {
+			host, longest = rule.ExampleHost(), shared
+		}
 	}
+	return host
 }

@@ -16,6 +16,8 @@ import (
 )
 
 const (
+	// MaxRate bounds Options.Rate: this is a comparison, not a load test.
+	MaxRate = 1000
 	// inFlight bounds the requests that wait for one side at once.
 	inFlight = 16
 	// attempts is how often a request is sent before a difference is believed.

@@ -4,28 +4,40 @@ import "github.com/spf13/pflag"
 
 // Section is a group of related flags, as help and the reference page show them.
 type Section struct {
-	Title string
-	Flags *pflag.FlagSet
+	Title    string
+	Concerns Concern
+	Flags    *pflag.FlagSet
 }
 
-// Sections returns every flag, bound to c. The last section holds the superseded ones.
+// Concern is what a section's flags bear on, and so which commands have a use for them.
+type Concern int
+
+// The concerns.
+const (
+	Routing Concern = iota
+	Running
+	APIServer
+	Nothing
+)
+
+// Sections returns every flag, bound to c.
 func (c *Config) Sections() []Section {
-	section := func(title string, declare func(*pflag.FlagSet)) Section {
+	section := func(title string, concerns Concern, declare func(*pflag.FlagSet)) Section {
 		fs := pflag.NewFlagSet(title, pflag.ContinueOnError)
 		fs.SortFlags = false
 		declare(fs)
-		return Section{title, fs}
+		return Section{title, concerns, fs}
 	}
 	return []Section{
-		section("Which Ingresses are served", c.declareScope),
-		section("Settings and defaults", c.declareSettings),
-		section("Limits on tenants", c.declareTenancy),
-		section("Listeners", c.declareListeners),
-		section("Cluster access", c.declareCluster),
-		section("Status and events", c.declareStatus),
-		section("Metrics", c.declareMetrics),
-		section("Process", c.declareProcess),
-		section("Accepted, but not needed", declareSuperseded),
+		section("Listeners", Running, c.declareListeners),
+		section("Which Ingresses are served", Routing, c.declareScope),
+		section("Settings and defaults", Routing, c.declareSettings),
+		section("Limits on tenants", Routing, c.declareTenancy),
+		section("Cluster access", APIServer, c.declareCluster),
+		section("Status and events", APIServer, c.declareStatus),
+		section("Metrics", Running, c.declareMetrics),
+		section("Process", Running, c.declareProcess),
+		section("Accepted, but not needed", Nothing, declareSuperseded),
 	}
 }
 

@@ -21,22 +21,28 @@ The defaults below are the controller's. [The command line](../cli.md#serve) lis
 func Reference() string {
 	var page strings.Builder
 	page.WriteString(referenceIntro)
-	sections := Defaults().Sections()
-	working, superseded := sections[:len(sections)-1], sections[len(sections)-1]
-	for _, section := range working {
-		fmt.Fprintf(&page, "\n## %s\n\n| Flag | Type | Default | Meaning |\n|---|---|---|---|\n", section.Title)
+	for _, section := range Defaults().Sections() {
+		fmt.Fprintf(&page, "\n## %s\n\n", section.Title)
+		if section.Concerns == Nothing {
+			writeSuperseded(&page, section.Flags)
+			continue
+		}
+		page.WriteString("| Flag | Type | Default | Meaning |\n|---|---|---|---|\n")
 		section.Flags.VisitAll(func(flag *pflag.Flag) { page.WriteString(row(flag) + "\n") })
 	}
-	fmt.Fprintf(&page, "\n## %s\n\nThese concern only how ingress-nginx's own process ran. Each yields a note that names Lintel's way.\n", superseded.Title)
+	return page.String()
+}
+
+func writeSuperseded(page *strings.Builder, superseded *pflag.FlagSet) {
+	page.WriteString("These concern only how ingress-nginx's own process ran. Each yields a note that names Lintel's way.\n")
 	var family string
-	superseded.Flags.VisitAll(func(flag *pflag.Flag) {
+	superseded.VisitAll(func(flag *pflag.Flag) {
 		if instead := flag.Annotations[insteadAnnotation][0]; instead != family {
 			family = instead
-			fmt.Fprintf(&page, "\n%s.\n\n| Flag | Type | Default | In ingress-nginx |\n|---|---|---|---|\n", family)
+			fmt.Fprintf(page, "\n%s.\n\n| Flag | Type | Default | In ingress-nginx |\n|---|---|---|---|\n", family)
 		}
 		page.WriteString(row(flag) + "\n")
 	})
-	return page.String()
 }
 
 func row(flag *pflag.Flag) string {

@@ -19,9 +19,8 @@ import (
 
 // Controller is one ingress-nginx, as its Deployment or DaemonSet describes it.
 type Controller struct {
-	// Object is zero where none was found, and the defaults stand in.
-	Object finding.Object
-	Place  manifest.Place
+	// Workload is zero where none was found, and the defaults stand in.
+	manifest.Workload
 	// Version comes from the image's tag, and may be empty.
 	Version  string
 	Config   *flags.Config
@@ -44,7 +43,7 @@ func recognise(workload manifest.Workload, overrides []string) *Controller {
 		if at < 0 && !controllerImage.MatchString(container.Image) {
 			continue
 		}
-		c := &Controller{Object: workload.Object, Place: workload.Place}
+		c := &Controller{Workload: workload}
 		if tag := imageVersion.FindStringSubmatch(container.Image); tag != nil {
 			c.Version = tag[1]
 		}

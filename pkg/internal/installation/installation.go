@@ -5,10 +5,10 @@ package installation
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/flags"
 	"lintel.dev/lintel/pkg/internal/manifest"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -42,7 +42,7 @@ type Installation struct {
 func (in *Installation) Locate(f finding.Finding) manifest.Located {
 	for _, c := range in.Controllers {
 		if c.Object == f.Object {
-			return manifest.Located{Finding: f, Place: c.Place}
+			return manifest.Located{Finding: f, Place: c.PlaceOf(string(f.Field))}
 		}
 	}
 	if in.files == nil {
@@ -54,9 +54,6 @@ func (in *Installation) Locate(f finding.Finding) manifest.Located {
 func (in *Installation) remark(severity finding.Severity, message, fix string) {
 	in.Problems = append(in.Problems, manifest.Located{Finding: finding.Finding{Severity: severity, Message: message, Fix: fix}})
 }
-
-// usualConfigMap is what ingress-nginx's chart and static manifests call their ConfigMap.
-const usualConfigMap = "ingress-nginx-controller"
 
 // findControllers picks the controllers out of the workloads. configMaps are the candidates for settings, should there be none.
 func (in *Installation) findControllers(workloads []manifest.Workload, configMaps []translate.Key, options Options) error {
@@ -81,9 +78,8 @@ func (in *Installation) findControllers(workloads []manifest.Workload, configMap
 	c.configure(nil, options.Overrides)
 	in.Controllers = []*Controller{c}
 	settings := &c.Config.Translate.ConfigMap
-	configMaps = slices.DeleteFunc(configMaps, func(key translate.Key) bool { return !strings.HasSuffix(key.Name, usualConfigMap) })
-	if settings.Name == "" && len(configMaps) == 1 {
-		settings.Namespace, settings.Name = configMaps[0].Namespace, configMaps[0].Name
+	if usual, found := flags.UsualConfigMap(configMaps); found && settings.Name == "" {
+		settings.Namespace, settings.Name = usual.Namespace, usual.Name
 	}
 	return nil
 }
@@ -101,6 +97,7 @@ func names(controllers []*Controller) string {
 // Translation is what Lintel would make of one controller's objects.
 type Translation struct {
 	*translate.Engine
+	Installation *Installation
 	// Entries is the whole model, in no order.
 	Entries []model.Entry
 }
@@ -123,7 +120,7 @@ func (in *Installation) Translate(ctx context.Context, c *Controller) (*Translat
 			return nil, err
 		}
 	}
-	translation := &Translation{Engine: engine}
+	translation := &Translation{Engine: engine, Installation: in}
 	for _, entry := range entries {
 		translation.Entries = append(translation.Entries, entry)
 	}
