@@ -20,9 +20,8 @@ type Config struct {
 	// Unrouted, on a host or the settings, leaves alone the requests that got
 	// as far as a route.
 	Unrouted bool `json:"unrouted,omitempty"`
-	// Backends are candidates: the first with an endpoint answers. With none,
-	// the answer is 404.
-	Backends []string `json:"backends,omitempty"`
+	// Backend is empty where the proxy's own 404 answers.
+	Backend string `json:"backend,omitempty"`
 	// Filters run around the call of the error backend.
 	Filters []model.Filter `json:"filters,omitempty"`
 }
@@ -32,29 +31,20 @@ func (Config) Kind() string { return "customerrors" }
 
 // Build implements filter.Config.
 func (c Config) Build(env filter.Env, next exchange.Handler) (exchange.Handler, error) {
-	h := &handler{Config: c, next: next}
-	for _, name := range c.Backends {
-		call, err := env.Forward(name, model.Transport{Retry: model.Retry{OnError: true, OnTimeout: true}})
-		if err == nil {
-			call, err = env.Chain(c.Filters, call)
-		}
-		if err != nil {
-			return nil, err
-		}
-		h.candidates = append(h.candidates, candidate{env.Backend(name), call})
+	if c.Backend == "" {
+		notFound := exchange.HandlerFunc(func(x *exchange.Exchange) { x.Refuse(http.StatusNotFound) })
+		return &handler{Config: c, page: notFound, next: next}, nil
 	}
-	return h, nil
-}
-
-type candidate struct {
-	filter.Backend
-	exchange.Handler
+	page, err := env.Forward(c.Backend, model.Transport{Retry: model.Retry{OnError: true, OnTimeout: true}})
+	if err == nil {
+		page, err = env.Chain(c.Filters, page)
+	}
+	return &handler{Config: c, page: page, next: next}, err
 }
 
 type handler struct {
 	Config
-	candidates []candidate
-	next       exchange.Handler
+	page, next exchange.Handler
 }
 
 func (h *handler) Serve(x *exchange.Exchange) {
@@ -67,11 +57,7 @@ func (h *handler) Serve(x *exchange.Exchange) {
 	refused, kept := r.Stock, keptFields(x)
 	describe(x)
 	r.Reset()
-	if at := slices.IndexFunc(h.candidates, candidate.Available); at >= 0 {
-		h.candidates[at].Serve(x)
-	} else {
-		x.Refuse(http.StatusNotFound)
-	}
+	h.page.Serve(x)
 	// An error page's own failure is not dressed up again.
 	r.Stock = false
 	if refused {

@@ -108,8 +108,6 @@ func (c cookieRules) rewriteScope(x *exchange.Exchange, attributes [][]byte) (ch
 			return false, err
 		}
 		if value != nil {
-			// A variable in the replacement must not add attributes of its own.
-			value = bytes.ReplaceAll(value, []byte{';'}, []byte("%3B"))
 			attributes[i], changed = slices.Concat(name, []byte{'='}, value), true
 		}
 	}
