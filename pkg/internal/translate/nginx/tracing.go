@@ -112,7 +112,9 @@ var tracingFeature = feature{
 	},
 }
 
-func tracesByAnnotation(in *ingress) bool { return enableTracing.annotates(in) && enableTracing.get(in) }
+func tracesByAnnotation(in *ingress) bool {
+	return enableTracing.annotates(in) && enableTracing.get(in)
+}
 
 func checkCollector(s step, h holder) {
 	if collectorHost.get(h) == "" {
