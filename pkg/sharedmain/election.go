@@ -8,10 +8,13 @@ import (
 
 	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	clientelection "k8s.io/client-go/tools/leaderelection"
 	"knative.dev/pkg/leaderelection"
 	"knative.dev/pkg/logging"
+	"knative.dev/pkg/system"
 )
 
 // These are Kubernetes' own defaults. With knative.dev/pkg's, a crash leaves no leader for over a minute.
@@ -74,6 +77,9 @@ func (e Election) install(ctx context.Context, client kubernetes.Interface, prog
 		if config, err = parseElection(nil, e.LeaseDuration); err != nil {
 			return nil, fmt.Errorf("electing a leader: %w", err)
 		}
+	}
+	if _, err := client.CoreV1().Namespaces().Get(ctx, system.Namespace(), metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		logging.FromContext(ctx).Warnf("No leader can be elected until namespace %s exists; create it, or set %s", system.Namespace(), system.NamespaceEnvKey)
 	}
 	if e.Group != "" {
 		program += "." + e.Group

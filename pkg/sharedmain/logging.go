@@ -79,6 +79,8 @@ func defaultZapConfig() zap.Config {
 	config := zap.NewProductionConfig()
 	config.Level = zap.AtomicLevel{}
 	config.DisableStacktrace = true
+	// Sampling goes by message, and would drop the lines about all but the first hundred objects.
+	config.Sampling = nil
 	config.EncoderConfig.EncodeTime = zapcore.ISO8601TimeEncoder
 	config.EncoderConfig.EncodeDuration = zapcore.StringDurationEncoder
 	return config

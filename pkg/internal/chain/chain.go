@@ -2,6 +2,7 @@
 package chain
 
 import (
+	"bytes"
 	"context"
 	"crypto/x509"
 	"encoding/pem"
@@ -99,7 +100,7 @@ func (c *Completer) Complete(ctx context.Context, secret *corev1.Secret) error {
 }
 
 func isRoot(certificate *x509.Certificate) bool {
-	return certificate.CheckSignatureFrom(certificate) == nil
+	return bytes.Equal(certificate.RawIssuer, certificate.RawSubject)
 }
 
 func issuedByKnownRoot(certificate *x509.Certificate) bool {

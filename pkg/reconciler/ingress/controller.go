@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 	"k8s.io/apimachinery/pkg/types"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	serviceinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/service"
@@ -76,8 +77,7 @@ func newController(ctx context.Context) (*controller.Impl, error) {
 	impl := controller.NewContext(ctx, r, controller.ControllerOptions{
 		WorkQueueName: queueName,
 		Concurrency:   workers,
-		// The library logs every pass at info.
-		Logger: logger.WithOptions(zap.IncreaseLevel(zap.WarnLevel)),
+		Logger:        warningsOnly(logger),
 	})
 
 	enqueue := func(key translate.Key) { impl.EnqueueKey(queueKey(key)) }
@@ -120,6 +120,12 @@ func newController(ctx context.Context) (*controller.Impl, error) {
 		process.AddGatherer(newNginxMetrics(config, translation.engine, &leader))
 	}
 	return impl, nil
+}
+
+// warningsOnly is for the work queue, which logs every pass at info.
+func warningsOnly(logger *zap.SugaredLogger) *zap.SugaredLogger {
+	enabled := func(level zapcore.Level) bool { return level >= max(zap.WarnLevel, logger.Level()) }
+	return logger.WithOptions(zap.IncreaseLevel(zap.LevelEnablerFunc(enabled)))
 }
 
 func every(ctx context.Context, interval time.Duration, f func()) error {

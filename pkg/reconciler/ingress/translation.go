@@ -12,7 +12,6 @@ import (
 	"go.opencensus.io/stats"
 	"go.uber.org/zap"
 	"k8s.io/client-go/tools/cache"
-	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 
 	"lintel.dev/lintel/pkg/internal/feed"
@@ -43,6 +42,8 @@ type translation struct {
 	// first gathers the model until nothing of it waits for a fetch. A partial one would replace a proxy's whole one.
 	first map[model.Key]model.Entry
 	whole atomic.Bool
+	// announced are each object's findings as last logged and handed to the proxies' side.
+	announced map[translate.Key][]finding.Finding
 }
 
 // listeners hear what a batch changed. None may block.
@@ -57,13 +58,14 @@ type listeners struct {
 func newTranslation(options translate.Options, queue *feed.Queue, synced []cache.InformerSynced, fetcher fetcher, proxies serving.Proxies) *translation {
 	memory := translate.NewMemory(translate.Secret, translate.ConfigMap)
 	return &translation{
-		queue:   queue,
-		synced:  synced,
-		fetcher: fetcher,
-		memory:  memory,
-		engine:  translate.NewEngine(memory, options, nginx.Translator{}),
-		proxies: proxies,
-		first:   map[model.Key]model.Entry{},
+		queue:     queue,
+		synced:    synced,
+		fetcher:   fetcher,
+		memory:    memory,
+		engine:    translate.NewEngine(memory, options, nginx.Translator{}),
+		proxies:   proxies,
+		first:     map[model.Key]model.Entry{},
+		announced: map[translate.Key][]finding.Finding{},
 	}
 }
 
@@ -75,7 +77,7 @@ func (t *translation) ready() error {
 }
 
 func (t *translation) run(ctx context.Context, listeners listeners) error {
-	if !controller.WaitForCacheSyncQuick(ctx.Done(), t.synced...) {
+	if !cache.WaitForCacheSync(ctx.Done(), t.synced...) {
 		return nil
 	}
 	for batch := t.queue.Take(); ; {
@@ -97,9 +99,7 @@ func (t *translation) translate(logger *zap.SugaredLogger, batch feed.Batch, lis
 	logger.Debugw("Translated a batch", "changes", changes, "put", len(result.Delta.Put), "deleted", len(result.Delta.Delete), "duration", time.Since(started))
 
 	for _, key := range result.Changed {
-		findings := t.engine.Findings(key)
-		t.proxies.SetFindings(key, findings)
-		logFindings(logger, findings)
+		t.announce(logger, key)
 		if wasWhole {
 			listeners.object(key)
 		}
@@ -111,6 +111,18 @@ func (t *translation) translate(logger *zap.SugaredLogger, batch feed.Batch, lis
 	if len(result.Delta.Delete) > 0 || slices.ContainsFunc(result.Delta.Put, func(e model.Entry) bool { return e.Key.Kind != model.KindBackend }) {
 		listeners.certificates()
 	}
+}
+
+func (t *translation) announce(logger *zap.SugaredLogger, key translate.Key) {
+	before, findings := t.announced[key], t.engine.Findings(key)
+	if slices.Equal(before, findings) {
+		return
+	}
+	if t.announced[key] = findings; len(findings) == 0 {
+		delete(t.announced, key)
+	}
+	t.proxies.SetFindings(key, findings)
+	logFindings(logger, slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return slices.Contains(before, f) }))
 }
 
 // update translates and delivers a batch, and counts the changes in it that mattered.
