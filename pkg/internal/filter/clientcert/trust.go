@@ -21,6 +21,8 @@ var (
 	errRejected      = errors.New("certificate rejected")
 )
 
+const certificateBlock = "CERTIFICATE"
+
 // Trust is a set of authorities with their revocation lists.
 type Trust struct {
 	roots, intermediates *x509.CertPool
@@ -29,7 +31,7 @@ type Trust struct {
 
 // ParseTrust reads PEM certificates and, if there are any, PEM revocation lists.
 func ParseTrust(authorities, revocationLists []byte) (*Trust, error) {
-	certificates, err := x509.ParseCertificates(bytes.Join(pemBlocks(authorities, "CERTIFICATE"), nil))
+	certificates, err := x509.ParseCertificates(bytes.Join(pemBlocks(authorities, certificateBlock), nil))
 	if err != nil {
 		return nil, fmt.Errorf("an authority's certificate is malformed: %w", err)
 	}
@@ -107,4 +109,12 @@ func reword(err error, leaf *x509.Certificate, now time.Time) error {
 		return errPurpose
 	}
 	return errRejected
+}
+
+// OnlyCertificates drops all else from PEM data, such as a key that was bundled by mistake.
+func OnlyCertificates(data []byte) (certificates []byte) {
+	for _, block := range pemBlocks(data, certificateBlock) {
+		certificates = append(certificates, pem.EncodeToMemory(&pem.Block{Type: certificateBlock, Bytes: block})...)
+	}
+	return certificates
 }
