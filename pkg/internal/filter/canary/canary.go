@@ -1,20 +1,119 @@
-// Package canary is not built yet, and closes whatever asks for it.
+// Package canary sends some of a route's requests to another of its backends.
 package canary
 
 import (
-	"errors"
+	"bytes"
+	"math/rand/v2"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/filter"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/pattern"
+	"lintel.dev/lintel/pkg/internal/vars"
 )
 
-// Config configures the filter.
-type Config struct{}
+// Config lists the tests in their order. The first to decide wins.
+type Config struct {
+	// Backend is the canary. It gets nothing while it has no endpoints.
+	Backend string `json:"backend"`
+	// Sides, if set, keeps a client with an affinity cookie where it was.
+	Sides *Sides `json:"sides,omitempty"`
+	// Header is the variable of a request header. "always" and "never" decide,
+	// unless HeaderValue or else HeaderPattern says what picks the canary.
+	Header        string         `json:"header,omitempty"`
+	HeaderValue   string         `json:"headerValue,omitempty"`
+	HeaderPattern *model.Pattern `json:"headerPattern,omitempty"`
+	// Cookie is the name of one whose "always" and "never" decide.
+	Cookie string `json:"cookie,omitempty"`
+	// Weight out of Total is the canary's share of the rest.
+	Weight int `json:"weight,omitempty"`
+	Total  int `json:"total,omitempty"`
+}
+
+// Sides names the affinity cookie of each backend. Either may be empty.
+type Sides struct {
+	Main   Affinity `json:"main,omitzero"`
+	Canary Affinity `json:"canary,omitzero"`
+}
+
+// Affinity is a cookie, and the tag that ends its value.
+type Affinity struct {
+	Cookie string `json:"cookie"`
+	Tag    string `json:"tag"`
+}
+
+func (a Affinity) holds(x *exchange.Exchange) bool {
+	value, _ := x.Request.Cookie(a.Cookie)
+	_, tag, tagged := bytes.Cut(value, []byte{'|'})
+	return tagged && a.Tag != "" && string(tag) == a.Tag
+}
 
 // Kind implements filter.Config.
 func (Config) Kind() string { return "canary" }
 
 // Build implements filter.Config.
-func (Config) Build(filter.Env, exchange.Handler) (exchange.Handler, error) {
-	return nil, errors.New("not built yet")
+func (c Config) Build(env filter.Env, next exchange.Handler) (exchange.Handler, error) {
+	h := &handler{Config: c, backend: env.Backend(c.Backend), next: next}
+	if c.Header != "" {
+		h.header = vars.Compile(model.Template{{Variable: c.Header}})
+	}
+	if c.HeaderPattern != nil {
+		var err error
+		if h.pattern, err = pattern.Compile(*c.HeaderPattern); err != nil {
+			return nil, err
+		}
+	}
+	return h, nil
+}
+
+type handler struct {
+	Config
+	backend filter.Backend
+	header  vars.Text
+	pattern *pattern.Pattern
+	next    exchange.Handler
+}
+
+func (h *handler) Serve(x *exchange.Exchange) {
+	if h.backend.Available() && h.picksCanary(x) {
+		x.Outbound.Backend = h.Backend
+	}
+	h.next.Serve(x)
+}
+
+func (h *handler) picksCanary(x *exchange.Exchange) bool {
+	switch {
+	case h.Sides == nil:
+	case h.Sides.Main.holds(x):
+		return false
+	case h.Sides.Canary.holds(x):
+		return true
+	}
+	if canary, decided := h.byHeader(h.header.Expand(x)); decided {
+		return canary
+	}
+	if h.Cookie != "" {
+		value, _ := x.Request.Cookie(h.Cookie)
+		if canary, decided := byWord(value); decided {
+			return canary
+		}
+	}
+	return h.Total > 0 && rand.IntN(h.Total) < h.Weight //nolint:gosec // A share of traffic is no secret.
+}
+
+func (h *handler) byHeader(value []byte) (canary, decided bool) {
+	switch {
+	case len(value) == 0:
+		return false, false
+	case h.HeaderValue != "":
+		return true, string(value) == h.HeaderValue
+	case h.pattern != nil:
+		matched, err := h.pattern.Match(value)
+		return matched, matched || err != nil
+	}
+	return byWord(value)
+}
+
+func byWord(value []byte) (canary, decided bool) {
+	return string(value) == "always", string(value) == "always" || string(value) == "never"
 }

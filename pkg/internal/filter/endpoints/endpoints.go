@@ -1,20 +1,30 @@
-// Package endpoints is not built yet, and closes whatever asks for it.
+// Package endpoints answers 503 while a backend has no endpoints, before any
+// limit is spent or any password is asked for.
 package endpoints
 
 import (
-	"errors"
+	"net/http"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/filter"
 )
 
-// Config configures the filter.
-type Config struct{}
+// Config names the backend.
+type Config struct {
+	Backend string `json:"backend"`
+}
 
 // Kind implements filter.Config.
 func (Config) Kind() string { return "endpoints" }
 
 // Build implements filter.Config.
-func (Config) Build(filter.Env, exchange.Handler) (exchange.Handler, error) {
-	return nil, errors.New("not built yet")
+func (c Config) Build(env filter.Env, next exchange.Handler) (exchange.Handler, error) {
+	backend := env.Backend(c.Backend)
+	return exchange.HandlerFunc(func(x *exchange.Exchange) {
+		if !backend.Available() {
+			x.Refuse(http.StatusServiceUnavailable)
+			return
+		}
+		next.Serve(x)
+	}), nil
 }
