@@ -13,6 +13,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/filter"
 	"lintel.dev/lintel/pkg/internal/filter/access"
 	"lintel.dev/lintel/pkg/internal/filter/access/external"
+	"lintel.dev/lintel/pkg/internal/filter/accesslog"
 	"lintel.dev/lintel/pkg/internal/filter/forwarded"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -43,7 +44,7 @@ type authService struct {
 // read gathers what the annotations and the ConfigMap's keys have in common.
 func (o authOptions) read(h holder, s step) authService {
 	service := authService{at: o.url.on(h), call: external.Config{
-		URL: o.url.get(h), Method: o.method.get(h), AlwaysSetCookie: o.alwaysSetCookie.get(h), Log: authAccessLog.get(h),
+		URL: o.url.get(h), Method: o.method.get(h), AlwaysSetCookie: o.alwaysSetCookie.get(h),
 		Transport: model.Transport{TLS: &model.BackendTLS{SendName: true}},
 		Headers: []model.NamedValue{
 			{Name: "X-Forwarded-Proto"},
@@ -223,6 +224,9 @@ func askAuthService(r *route) {
 	call.Transport.ResponseHeaderBytes = r.out.Transport.ResponseHeaderBytes
 	if r.out.Transport.Protocol == model.BackendHTTP10 && !call.OnlyOK {
 		call.Transport.Protocol = model.BackendHTTP10
+	}
+	if logs, _ := recall[globalLogs](r.config.notes); len(logs) > 0 && authAccessLog.get(r) {
+		call.Filters = filters{accesslog.Config{Logs: logs}}.encode()
 	}
 	guards, _ := filterOf[access.Config](r.filters)
 	guards.External, guards.SignIn = &call, service.signIn

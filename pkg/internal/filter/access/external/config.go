@@ -36,8 +36,8 @@ type Config struct {
 	AlwaysSetCookie bool `json:"alwaysSetCookie,omitempty"`
 
 	Cache *Cache `json:"cache,omitempty"`
-	// Log gives each call its own line in the access log.
-	Log bool `json:"log,omitempty"`
+	// Filters run around each call that is sent, such as an access log.
+	Filters []model.Filter `json:"filters,omitempty"`
 }
 
 // Cache keeps replies for each route and key. A reply's own caching headers

@@ -46,6 +46,9 @@ func (c Config) Build(env filter.Env) (_ *Guard, err error) {
 	if g.service, err = env.Direct(c.Transport, c.NamedBy); err != nil {
 		return nil, err
 	}
+	if g.service, err = env.Chain(c.Filters, g.service); err != nil {
+		return nil, err
+	}
 	if c.Cache != nil {
 		g.cache, err = newRouteCache(env, c)
 	}

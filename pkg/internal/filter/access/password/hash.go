@@ -20,7 +20,7 @@ const (
 )
 
 var (
-	errUnknownHash = errors.New("its hash is not a well-formed bcrypt, apr1, MD5-crypt, SHA-crypt, {SHA}, {SSHA} or {PLAIN} one")
+	errUnknownHash = errors.New("its hash is not a well-formed bcrypt, apr1, MD5-crypt, SHA-crypt, DES-crypt, {SHA}, {SSHA} or {PLAIN} one")
 	errCostlyHash  = fmt.Errorf("its hash costs more than bcrypt at %d or SHA-crypt at %d rounds", maxBcryptCost, maxCryptRounds)
 )
 
@@ -38,6 +38,7 @@ var formats = []struct {
 	{regexp.MustCompile(`^\{SHA\}`), 0, htpasswd.AcceptSha},
 	{regexp.MustCompile(`^\{SSHA\}`), 0, htpasswd.AcceptSsha},
 	{regexp.MustCompile(`^\{PLAIN\}`), 0, acceptPlain},
+	{regexp.MustCompile(`^[./A-Za-z0-9]{12}[.26AEIMQUYcgkosw]$`), 0, acceptDES},
 }
 
 func parseHash(text string) (htpasswd.EncodedPasswd, error) {
