@@ -22,6 +22,9 @@ type Conn struct {
 	ProxySource, ProxyDestination netip.AddrPort
 	// TLS is nil on a plain connection. Its peer certificates are unverified.
 	TLS *tls.ConnectionState
+	// Destination is what the connection was accepted for: hosts, or a relay. It
+	// follows the first list of filters.
+	Destination Handler
 	// Memo lets a filter keep what it worked out about this connection, under
 	// a key of its own type.
 	Memo sync.Map

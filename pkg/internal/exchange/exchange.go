@@ -56,6 +56,8 @@ type Exchange struct {
 	Start  time.Time
 	// HostName is that of the model's host, once one is chosen.
 	HostName string
+	// Limits are those of that host, or of the settings.
+	Limits *model.ClientLimits
 	// Route is never nil; it is empty until a route is chosen.
 	Route *model.Origin
 	// Internal is set once the proxy itself has changed the request's course.

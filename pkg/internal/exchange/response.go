@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"time"
 )
 
 // Statuses that are logged and never sent: the connection is closed instead.
@@ -31,7 +32,9 @@ type Response struct {
 	// Trailer is filled in by the time that Body ends.
 	Trailer Header
 	// Tunnel, with status 101, is the backend's side of an upgraded connection.
-	Tunnel Tunnel
+	// It is closed after TunnelTimeout of silence both ways.
+	Tunnel        Tunnel
+	TunnelTimeout time.Duration
 	// FromBackend is false for what the proxy made itself. Stock marks the
 	// proxy's own page for a status, which an error page may replace.
 	FromBackend, Stock bool

@@ -3,6 +3,9 @@
 package filter
 
 import (
+	"io"
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
@@ -37,11 +40,15 @@ type Env interface {
 	Certified(host []byte) bool
 	// Connections counts the clients' connections, at any time.
 	Connections() Connections
+	// Loads counts the changes of configuration, at any time.
+	Loads() Loads
 	// DryRun is set when the proxy only explains requests. Handlers from Forward
 	// and Direct then send nothing, and neither may the filter.
 	DryRun() bool
 
 	Logger() *zap.Logger
+	// Stdout is where logs for standard output go.
+	Stdout() io.Writer
 	Metrics() prometheus.Registerer
 	// Share is what Shared is made of.
 	Share(key any, create func() (any, error)) (any, error)
@@ -67,6 +74,16 @@ type Connections struct {
 	Accepted, Requests int64
 	// Active connections are Reading a request, Writing a response or Waiting.
 	Active, Reading, Writing, Waiting int64
+}
+
+// Loads are changes to more than endpoints and secrets: those for which nginx
+// would reload. One with any rejection has failed.
+type Loads struct {
+	Succeeded, Failed int64
+	LastOK            bool
+	LastSuccess       time.Time
+	// Hash is equal on proxies that have loaded the same.
+	Hash uint64
 }
 
 // Shared returns the state that filters keep under a key, such as a limiter or

@@ -25,6 +25,11 @@ type Host struct {
 	// Client overrides the fields of Settings.Client that it sets.
 	Client ClientLimits `json:"client,omitzero"`
 
+	// Trust replaces that of the settings, and the other two add to theirs.
+	Trust            *Trust `json:"trust,omitempty"`
+	AllowUnderscores bool   `json:"allowUnderscores,omitempty"`
+	AllowAnyHeader   bool   `json:"allowAnyHeader,omitempty"`
+
 	// Closed, if set, is why every request gets 503.
 	Closed string `json:"closed,omitempty"`
 	// Filters run before a route is chosen.

@@ -55,6 +55,8 @@ type Stream struct {
 	SendProxyProtocol bool `json:"sendProxyProtocol,omitempty"`
 	// IdleTimeout ends a session that is silent both ways; zero is 10 minutes.
 	IdleTimeout time.Duration `json:"idleTimeout,omitempty"`
+	// ConnectTimeout is 5 s if zero.
+	ConnectTimeout time.Duration `json:"connectTimeout,omitempty"`
 	// Retry applies to failed connects.
 	Retry Retry `json:"retry,omitzero"`
 	// Responses is the number of datagrams expected for each one sent, after

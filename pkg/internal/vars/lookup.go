@@ -46,6 +46,7 @@ func stored(name string) Appender {
 
 // setByFilters are known everywhere, and empty until a filter sets them.
 var setByFilters = []string{
+	"fastcgi_script_name", "fastcgi_path_info", "document_root",
 	"auth_cookie", "gzip_ratio", "brotli_ratio", "limit_req_status", "limit_conn_status", "upstream_cache_status",
 	"opentelemetry_trace_id", "opentelemetry_span_id", "opentelemetry_context_traceparent", "opentelemetry_context_tracestate",
 }

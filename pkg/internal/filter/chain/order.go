@@ -14,8 +14,10 @@ import (
 	"lintel.dev/lintel/pkg/internal/filter/cors"
 	"lintel.dev/lintel/pkg/internal/filter/customerrors"
 	"lintel.dev/lintel/pkg/internal/filter/endpoints"
+	"lintel.dev/lintel/pkg/internal/filter/errorpage"
 	"lintel.dev/lintel/pkg/internal/filter/forwarded"
 	"lintel.dev/lintel/pkg/internal/filter/geoip"
+	"lintel.dev/lintel/pkg/internal/filter/hideheaders"
 	"lintel.dev/lintel/pkg/internal/filter/hsts"
 	"lintel.dev/lintel/pkg/internal/filter/httpsredirect"
 	"lintel.dev/lintel/pkg/internal/filter/limitrate"
@@ -23,6 +25,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/filter/mirror"
 	"lintel.dev/lintel/pkg/internal/filter/proxypass"
 	"lintel.dev/lintel/pkg/internal/filter/proxyredirect"
+	"lintel.dev/lintel/pkg/internal/filter/ranges"
 	"lintel.dev/lintel/pkg/internal/filter/ratelimit"
 	"lintel.dev/lintel/pkg/internal/filter/redirect"
 	"lintel.dev/lintel/pkg/internal/filter/requestheaders"
@@ -56,7 +59,10 @@ var order = []kind{
 	of[hsts.Config](),
 	of[responseheaders.Config](),
 	of[accel.Config](),
+	of[ranges.Config](),
+	of[subfilter.Config](),
 	of[customerrors.Config](),
+	of[errorpage.Config](),
 
 	// These answer before any address list or authentication is consulted, as in nginx.
 	of[clientcert.Config](),
@@ -82,7 +88,7 @@ var order = []kind{
 	of[forwarded.Config](),
 	of[requestheaders.Config](),
 	of[proxyredirect.Config](),
-	of[subfilter.Config](),
+	of[hideheaders.Config](),
 	of[cache.Config](),
 	of[respond.Config](),
 	of[proxypass.Config](),

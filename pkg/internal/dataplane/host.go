@@ -1,0 +1,174 @@
+package dataplane
+
+import (
+	"bytes"
+	"crypto/x509"
+	"errors"
+	"net/http"
+	"sync/atomic"
+
+	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/http1"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/router"
+)
+
+// hostSet is the hosts of one or more listeners.
+type hostSet struct {
+	hosts router.Hosts[*host]
+	// names are the server names that have a certificate assigned.
+	names router.Claims[*host]
+	// roomy are the hosts with limits on the size of a head of their own, and
+	// ceiling the highest of those: a head is read before its host is known.
+	roomy   map[string]model.ClientLimits
+	ceiling atomic.Pointer[model.ClientLimits]
+	// hasOwnDoors is set once any host has had its own rules of entry.
+	hasOwnDoors atomic.Bool
+}
+
+// host is a compiled model.Host.
+type host struct {
+	// Host is without its filters and routes.
+	*model.Host
+	handler exchange.Handler
+	// passthrough is nil unless the host takes its TLS connections unopened.
+	passthrough *stream
+	// clientAuthorities is not nil if handshakes ask for a certificate.
+	clientAuthorities *x509.CertPool
+}
+
+func (p *Proxy) hostSet(name string) *hostSet {
+	if p.hostSets[name] == nil {
+		p.hostSets[name] = &hostSet{roomy: map[string]model.ClientLimits{}}
+	}
+	return p.hostSets[name]
+}
+
+func (p *Proxy) putHost(u *unit, config *model.Host, env *env) {
+	set := p.hostSet(config.HostSet)
+	env.hosts = set
+	h := &host{Host: config}
+	var err error
+	if h.handler, err = h.compile(env); err != nil {
+		env.reject(model.Origin{}, err)
+		h.handler = closed(err)
+	}
+	config.Filters, config.Routes = nil, nil
+
+	p.deleteHost(u)
+	u.host = config
+	if err := set.hosts.Put(config, h); err != nil {
+		env.reject(model.Origin{}, err)
+	}
+	for _, name := range config.TLS.Names {
+		set.names.Put(name, certificateOwner(name, config), h)
+	}
+	if config.Trust != nil || config.AllowUnderscores || config.AllowAnyHeader {
+		set.hasOwnDoors.Store(true)
+	}
+	if config.Client.LineBytes > 0 || config.Client.HeaderBytes > 0 {
+		set.roomy[config.Name] = config.Client
+	}
+}
+
+func (h *host) compile(env *env) (exchange.Handler, error) {
+	if h.Closed != "" {
+		return closed(errors.New(h.Closed)), nil
+	}
+	if h.Passthrough != "" {
+		h.passthrough, _ = compileStream(&model.Stream{Backend: h.Passthrough, Retry: model.Retry{OnError: true, OnTimeout: true}}, env) // only a filter can fail
+	}
+	if name := h.TLS.ClientAuthorities; name != "" {
+		secret, err := env.Secret(name)
+		if err != nil {
+			return nil, err
+		}
+		h.clientAuthorities = x509.NewCertPool()
+		h.clientAuthorities.AppendCertsFromPEM(secret.Authorities)
+	}
+	routes := &routing{table: compileRoutes(h.Routes, env), fallThrough: h.FallThrough}
+	return env.chain(ScopeHost, h.Filters, env.proxy.recorder.routing(h.Host, routes))
+}
+
+func (p *Proxy) deleteHost(u *unit) {
+	if u.host == nil {
+		return
+	}
+	set := p.hostSet(u.host.HostSet)
+	set.hosts.Delete(u.host)
+	for _, name := range u.host.TLS.Names {
+		set.names.Delete(name, certificateOwner(name, u.host))
+	}
+	delete(set.roomy, u.host.Name)
+}
+
+// certificateOwner lets a host's own name beat another's alias.
+func certificateOwner(name string, of *model.Host) router.Owner {
+	if name == of.Name {
+		return router.Owner{Name: of.Name}
+	}
+	return router.Owner{Rank: 1, Name: of.Name}
+}
+
+func (s *hostSet) publish() {
+	var ceiling *model.ClientLimits
+	for _, limits := range s.roomy {
+		if ceiling == nil {
+			ceiling = &model.ClientLimits{}
+		}
+		ceiling.LineBytes, ceiling.HeaderBytes = max(ceiling.LineBytes, limits.LineBytes), max(ceiling.HeaderBytes, limits.HeaderBytes)
+	}
+	s.ceiling.Store(ceiling)
+	s.names.Publish()
+	s.hosts.Publish()
+}
+
+// certified returns the host whose certificate a name gets, or nil.
+func (s *hostSet) certified(name []byte) *host {
+	h, found := s.names.Get(name)
+	if dot := bytes.IndexByte(name, '.'); !found && dot > 0 {
+		var wildcard [256]byte
+		h, _ = s.names.Get(append(append(wildcard[:0], '*'), name[dot:]...))
+	}
+	return h
+}
+
+// Serve hands a request to its host, or the next while they fall through.
+func (s *hostSet) Serve(x *exchange.Exchange) {
+	for skip := 0; !x.Answered() || skip == 0 && x.Rerouted(); skip++ {
+		h, found, err := s.hosts.Find(x.Request.Host, skip)
+		switch {
+		case err != nil:
+			x.Fail(http.StatusInternalServerError, err)
+		case !found:
+			x.Refuse(http.StatusNotFound)
+		default:
+			x.HostName = h.Name
+			if h.Client != (model.ClientLimits{}) {
+				x.Limits = new(over(h.Client, *x.Limits))
+			}
+			if s.ceiling.Load() == nil || x.Internal || !refuseOversized(x) {
+				h.handler.Serve(x)
+			}
+		}
+	}
+}
+
+// refuseOversized holds a head that was read under the ceiling to the limits of
+// its own host.
+func refuseOversized(x *exchange.Exchange) bool {
+	if len(x.Request.Target) > x.Limits.LineBytes {
+		x.Fail(http.StatusRequestURITooLong, http1.ErrLineTooLong)
+		return true
+	}
+	total := len(x.Request.Target)
+	for _, field := range x.Request.Header.Fields() {
+		size := len(field.Name) + len(field.Value)
+		joined := x.Request.Proto == "HTTP/2.0" && field.Is("Cookie")
+		if total += size; size > x.Limits.LineBytes && !joined || total > x.Limits.HeaderBytes {
+			x.Fail(http.StatusBadRequest, http1.ErrHeaderTooLarge)
+			return true
+		}
+	}
+	return false
+}

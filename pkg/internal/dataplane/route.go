@@ -1,0 +1,172 @@
+package dataplane
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+
+	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/router"
+	"lintel.dev/lintel/pkg/internal/upstream"
+)
+
+const maxReroutes = 10
+
+var errRerouteLoop = errors.New("the request was rerouted in a loop")
+
+// route is a compiled model.Route.
+type route struct {
+	origin   model.Origin
+	internal bool
+	nested   *router.Routes[*route]
+	// first is the backend that names the route in logs; it may be nil.
+	first   *upstream.Backend
+	handler exchange.Handler
+}
+
+// compileRoutes closes a route that cannot be built, and keeps its place, so
+// that its requests do not fall to a broader one.
+func compileRoutes(configs []model.Route, env *env) *router.Routes[*route] {
+	table := &router.Routes[*route]{}
+	for i := range configs {
+		config := &configs[i]
+		r := &route{origin: config.Origin, internal: config.Internal}
+		var err error
+		if r.handler, err = r.compile(config, env); err != nil {
+			env.reject(config.Origin, err)
+			r.handler = closed(err)
+		}
+		r.handler = env.proxy.recorder.route(config, r.handler)
+		if err := table.Add(config.Match, r); err != nil {
+			// What it would have matched is unknown, so all that is left is closed.
+			env.reject(config.Origin, err)
+			everything := model.Match{Path: model.PathMatch{Type: model.PathPrefix}}
+			_ = table.Add(everything, &route{origin: config.Origin, handler: closed(err)})
+		}
+	}
+	return table
+}
+
+func (r *route) compile(config *model.Route, env *env) (exchange.Handler, error) {
+	if config.Closed != "" {
+		return closed(errors.New(config.Closed)), nil
+	}
+	if len(config.Nested) > 0 {
+		r.nested = compileRoutes(config.Nested, env)
+	}
+	transport, err := env.proxy.upstream.NewTransport(config.Transport, env.Secret)
+	if err != nil {
+		return nil, err
+	}
+	choice := &backendChoice{}
+	for _, use := range config.Backends {
+		backend := env.backend(use.Name)
+		handler, err := env.chain(ScopeBackend, use.Filters, env.forward(transport, backend, use.IssueCookie))
+		if err != nil {
+			return nil, err
+		}
+		choice.total += uint64(use.Weight)
+		choice.backends = append(choice.backends, weighted{use.Name, choice.total, backend, handler})
+	}
+	if len(choice.backends) > 0 {
+		r.first = choice.backends[0].backend
+	}
+	return env.chain(ScopeRoute, config.Filters, choice)
+}
+
+// routing chooses among a host's routes, and again if one reroutes.
+type routing struct {
+	table       *router.Routes[*route]
+	fallThrough bool
+}
+
+func (r *routing) Serve(x *exchange.Exchange) {
+	for range maxReroutes + 1 {
+		name := x.NamedRoute()
+		if x.Rerouted() || x.Internal {
+			x.Response.Reset()
+			x.Outbound.Reset()
+			x.Request.RewindBody()
+		}
+		chosen, err := r.choose(x, name)
+		switch {
+		case err != nil:
+			x.Fail(http.StatusInternalServerError, err)
+		case chosen == nil && r.fallThrough:
+		case chosen == nil || chosen.internal && !x.Internal:
+			x.Refuse(http.StatusNotFound)
+		default:
+			x.Route, x.Upstream.Name, x.Upstream.Alternative = &chosen.origin, "", ""
+			if chosen.first != nil {
+				x.Upstream.Name = chosen.first.Label()
+			}
+			chosen.handler.Serve(x)
+		}
+		if !x.Rerouted() {
+			return
+		}
+	}
+	x.Fail(http.StatusInternalServerError, errRerouteLoop)
+}
+
+func (r *routing) choose(x *exchange.Exchange, name string) (chosen *route, err error) {
+	if name != "" {
+		if chosen, _ = r.table.Named(name); chosen == nil {
+			return nil, fmt.Errorf("the host has no route named %s", name)
+		}
+		return chosen, nil
+	}
+	for table := r.table; table != nil; table = chosen.nested {
+		inner, found, err := table.Match(x)
+		if !found {
+			return chosen, err
+		}
+		chosen = inner
+	}
+	return chosen, nil
+}
+
+// backendChoice ends a route's filters.
+type backendChoice struct {
+	backends []weighted
+	total    uint64
+}
+
+type weighted struct {
+	name string
+	// upTo is the sum of the weights so far.
+	upTo    uint64
+	backend *upstream.Backend
+	handler exchange.Handler
+}
+
+func (c *backendChoice) Serve(x *exchange.Exchange) {
+	if len(c.backends) == 0 {
+		x.Refuse(http.StatusNotFound)
+		return
+	}
+	index := c.pick(x.Outbound.Backend)
+	if index < 0 {
+		x.Fail(http.StatusInternalServerError, fmt.Errorf("the route has no backend %s", x.Outbound.Backend))
+		return
+	}
+	if index > 0 {
+		x.Upstream.Alternative = c.backends[index].backend.Label()
+	}
+	c.backends[index].handler.Serve(x)
+}
+
+func (c *backendChoice) pick(name string) int {
+	if name == "" && c.total == 0 {
+		return 0
+	}
+	draw := rand.Uint64N(max(c.total, 1)) //nolint:gosec // spreads load; no secret
+	for i := range c.backends {
+		if c.backends[i].name == name || name == "" && draw < c.backends[i].upTo {
+			return i
+		}
+	}
+	return -1
+}

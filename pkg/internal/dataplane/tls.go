@@ -1,0 +1,125 @@
+package dataplane
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"lintel.dev/lintel/pkg/internal/model"
+)
+
+var errUnknownName = errors.New("no host has this server name")
+
+// serverTLS returns the configuration for hosts with no wishes of their own. It
+// is usable even beside an error.
+func (p *Proxy) serverTLS(settings *model.Settings, env *env) (*tls.Config, error) {
+	from := settings.TLS
+	config := &tls.Config{ //nolint:gosec // the operator chooses the versions
+		MinVersion: from.MinVersion, MaxVersion: from.MaxVersion, CipherSuites: from.CipherSuites,
+		NextProtos:             []string{"h2", "http/1.1", "http/1.0"},
+		SessionTicketsDisabled: from.SessionLifetime == 0,
+	}
+	if settings.DisableHTTP2 {
+		config.NextProtos = config.NextProtos[1:]
+	}
+	for _, curve := range from.Curves {
+		config.CurvePreferences = append(config.CurvePreferences, tls.CurveID(curve))
+	}
+	sessions := tickets{keys: &p.tickets, lifetime: from.SessionLifetime}
+	var err error
+	if from.TicketKey != "" {
+		var secret *model.Secret
+		if secret, err = env.Secret(from.TicketKey); err == nil {
+			sessions.keys = &ticketKeys{}
+			sessions.keys.SetSessionTicketKeys([][sha256.Size]byte{sha256.Sum256(secret.Opaque)})
+		}
+	}
+	config.WrapSession, config.UnwrapSession = sessions.wrap, sessions.unwrap
+	return config, err
+}
+
+// configForClient looks the server name up as a Host header would be.
+func (l *listener) configForClient(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	g, set := l.proxy.global.Load(), l.service.Load().hosts
+	name := []byte(strings.ToLower(hello.ServerName))
+	h, found, err := set.hosts.Find(name, 0)
+	if err != nil {
+		return nil, err
+	}
+	if g.TLS.RejectUnknown && (!found || h.Name == model.CatchAll) {
+		return nil, errUnknownName
+	}
+	config := g.tls.Clone()
+	if found && len(h.TLS.CipherSuites) > 0 {
+		config.CipherSuites = h.TLS.CipherSuites
+	}
+	if found && h.clientAuthorities != nil {
+		config.ClientAuth, config.ClientCAs = tls.RequestClientCert, h.clientAuthorities
+	}
+	secrets := []string{g.TLS.DefaultCertificate}
+	if owner := set.certified(name); owner != nil {
+		secrets = []string{owner.TLS.Certificate, g.TLS.DefaultCertificate}
+	}
+	config.GetCertificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+		return l.proxy.firstCertificate(secrets, g, hello)
+	}
+	return config, nil
+}
+
+// firstCertificate returns the first that is usable, or a self-signed one.
+func (p *Proxy) firstCertificate(secrets []string, g *global, hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	for _, name := range secrets {
+		known, found := p.certificates.Get([]byte(name))
+		if !found {
+			continue
+		}
+		pair, err := known.parse()
+		switch {
+		case err != nil:
+			p.complaints.Error("Cannot use a certificate", zap.String("secret", name), zap.Error(err))
+		case g.TLS.StapleOCSP:
+			return known.stapler.staple(p, pair), nil
+		default:
+			return pair, nil
+		}
+	}
+	return selfSigned(hello)
+}
+
+// ticketKeys is a tls.Config that only seals tickets. Its keys rotate by
+// themselves, and outlive changes to the settings.
+type ticketKeys = tls.Config
+
+// tickets ties a session to its server name and gives it a lifetime.
+type tickets struct {
+	keys     *ticketKeys
+	lifetime time.Duration
+}
+
+const stampSize = 8
+
+func (t tickets) wrap(state tls.ConnectionState, session *tls.SessionState) ([]byte, error) {
+	if len(session.Extra) == 0 {
+		issued := binary.BigEndian.AppendUint64(nil, uint64(time.Now().Unix())) //nolint:gosec // after 1970
+		session.Extra = [][]byte{append(issued, state.ServerName...)}
+	}
+	return t.keys.EncryptTicket(state, session)
+}
+
+func (t tickets) unwrap(ticket []byte, state tls.ConnectionState) (*tls.SessionState, error) {
+	session, err := t.keys.DecryptTicket(ticket, state)
+	if session == nil || len(session.Extra) != 1 || len(session.Extra[0]) < stampSize {
+		return nil, err
+	}
+	issued := time.Unix(int64(binary.BigEndian.Uint64(session.Extra[0])), 0) //nolint:gosec // as wrap wrote it
+	if time.Since(issued) > t.lifetime || !bytes.EqualFold(session.Extra[0][stampSize:], []byte(state.ServerName)) {
+		return nil, nil
+	}
+	return session, nil
+}

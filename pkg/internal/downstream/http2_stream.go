@@ -1,0 +1,172 @@
+package downstream
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/http1"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/spool"
+)
+
+// grpcPause is how long a gRPC client may send nothing on an open stream. Such
+// pauses are normal, and the backend's time-out still ends a dead stream.
+const grpcPause = 24 * time.Hour
+
+// stream adapts one request of net/http to an exchange.
+type stream struct {
+	w       http.ResponseWriter
+	request *http.Request
+	limits  *model.ClientLimits
+
+	bodyTimeout time.Duration
+	received    atomic.Int64
+}
+
+func (c *Client) serveStream(w http.ResponseWriter, r *http.Request) {
+	s := &stream{w: w, request: r, limits: c.Site.Limits()}
+	x := exchange.New(r.Context(), c.Facts, s)
+	number := c.count()
+	if err := s.read(x); err != nil {
+		x.Fail(refusal(err), err)
+	}
+	if s.limits = c.Site.Serve(x); c.spent(number, s.limits) {
+		w.Header().Set("Connection", "close") // net/http sends GOAWAY for this
+	}
+	whole := !silent(x.Response.Status) && s.respond(x)
+	_ = r.Body.Close()
+	x.Received += s.received.Load()
+	x.Release()
+	if !whole {
+		panic(http.ErrAbortHandler) // the only way to reset a stream
+	}
+}
+
+func (s *stream) read(x *exchange.Exchange) error {
+	r, request := s.request, &x.Request
+	request.Method, request.Proto = r.Method, r.Proto
+	request.Target = x.Build(func(dst []byte) []byte { return append(dst, r.RequestURI...) })
+	request.Header.AddString("Host", r.Host)
+	authority := request.Header.Get("Host")
+	x.Received = int64(len(r.Method) + len(r.RequestURI) + len(r.Host))
+	longest := 0
+	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
+		for _, value := range r.Header[name] {
+			if name != "Host" {
+				request.Header.AddString(name, value)
+			} else if !strings.EqualFold(value, r.Host) {
+				return exchange.ErrBadHost
+			}
+			x.Received += int64(len(name) + len(value))
+			if name != "Cookie" { // net/http has joined its crumbs
+				longest = max(longest, len(name)+len(value))
+			}
+		}
+	}
+	switch {
+	case len(r.RequestURI) > s.limits.LineBytes:
+		return http1.ErrLineTooLong
+	case longest > s.limits.LineBytes:
+		return http1.ErrHeaderTooLarge
+	case !exchange.ValidToken(r.Method) || r.Method != strings.ToUpper(r.Method) || !exchange.ValidTarget(r.RequestURI):
+		return http1.ErrMalformed
+	}
+	if r.ContentLength != 0 {
+		request.Body, request.ContentLength, s.bodyTimeout = s, r.ContentLength, s.limits.BodyTimeout
+		if strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc") {
+			s.bodyTimeout = grpcPause
+		}
+	}
+	return setAddress(x, authority, request.Target)
+}
+
+// Read reads the request's body.
+func (s *stream) Read(p []byte) (int, error) {
+	stall := time.AfterFunc(s.bodyTimeout, func() { _ = s.request.Body.Close() })
+	n, err := s.request.Body.Read(p)
+	s.received.Add(int64(n))
+	if !stall.Stop() {
+		err = os.ErrDeadlineExceeded
+	}
+	return n, err
+}
+
+// Gone implements exchange.Downstream; the request's context tells it.
+func (*stream) Gone() bool { return false }
+
+// Interim implements exchange.Downstream.
+func (s *stream) Interim(status int, header *exchange.Header) {
+	copyFields(s.w.Header(), header, "")
+	s.w.WriteHeader(status)
+	clear(s.w.Header())
+}
+
+func copyFields(to http.Header, from *exchange.Header, prefix string) (size int64) {
+	for _, field := range from.Fields() {
+		if !http1.IsHopByHop(field) && !field.Is("Upgrade") {
+			name := prefix + http.CanonicalHeaderKey(string(field.Name))
+			to[name] = append(to[name], string(field.Value))
+			size += int64(len(field.Name) + len(field.Value))
+		}
+	}
+	return size
+}
+
+// respond reports whether the response was sent whole.
+func (s *stream) respond(x *exchange.Exchange) bool {
+	response, header := &x.Response, s.w.Header()
+	if response.Tunnel != nil {
+		x.Fail(http.StatusBadGateway, errors.New("the backend switched protocols on an HTTP/2 client"))
+	}
+	header["Content-Type"] = nil // or net/http would guess one
+	x.Sent = copyFields(header, &response.Header, "")
+	if response.ContentLength > 0 && response.Status != http.StatusNoContent {
+		header.Set("Content-Length", strconv.FormatInt(response.ContentLength, 10))
+	}
+	s.w.WriteHeader(response.Status)
+	if response.Body == nil || !http1.HasBody(s.request.Method, response.Status) {
+		return true
+	}
+	err := s.copyBody(x)
+	x.Sent += x.BodySent + copyFields(header, &response.Trailer, http.TrailerPrefix)
+	return err == nil
+}
+
+func (s *stream) copyBody(x *exchange.Exchange) error {
+	control := http.NewResponseController(s.w)
+	if !x.Response.BodyIsPrompt() {
+		if err := control.Flush(); err != nil {
+			return err
+		}
+	}
+	block := spool.GetBlock()
+	defer spool.PutBlock(block)
+	for {
+		n, readErr := x.Response.Body.Read(block[:])
+		x.BodySent += int64(n)
+		_ = control.SetWriteDeadline(time.Now().Add(s.limits.SendTimeout))
+		if _, err := s.w.Write(block[:n]); err != nil {
+			return err
+		}
+		if errors.Is(readErr, io.EOF) || readErr == nil && x.BodySent == x.Response.ContentLength {
+			return nil
+		}
+		if err := control.Flush(); err != nil {
+			return err
+		}
+		if readErr != nil {
+			x.Err = readErr
+			return readErr
+		}
+		_ = control.SetWriteDeadline(time.Time{}) // the wait for the backend is not the client's
+	}
+}

@@ -1,0 +1,76 @@
+package downstream
+
+import (
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/silence"
+)
+
+// Site is what a listener serves. Its limits have no field left zero.
+type Site interface {
+	// Limits hold until a request's host is known.
+	Limits() *model.ClientLimits
+	// HTTP2Streams is zero where HTTP/2 is off.
+	HTTP2Streams() int
+	// Serve answers a request, also one that was refused already, and returns
+	// the limits of its host.
+	Serve(x *exchange.Exchange) *model.ClientLimits
+}
+
+// Client is an accepted connection, after any PROXY header and handshake.
+type Client struct {
+	Session *Session
+	// Stream is Socket, or the TLS on top of it.
+	Stream net.Conn
+	Socket *silence.Conn
+	Facts  *exchange.Conn
+	Site   Site
+}
+
+// Serve answers requests until the connection is of no more use.
+func (c *Client) Serve() {
+	if c.Facts.TLS != nil && c.Facts.TLS.NegotiatedProtocol == "h2" {
+		c.serveHTTP2()
+	} else {
+		c.serveHTTP1()
+	}
+}
+
+// count notes a request, and returns its number on this connection.
+func (c *Client) count() int64 {
+	c.Session.all.requests.Add(1)
+	return c.Facts.Requests.Add(1)
+}
+
+// spent reports whether the connection should end with request number n.
+func (c *Client) spent(n int64, limits *model.ClientLimits) bool {
+	return n >= int64(limits.Requests) || c.Session.all.leaving.Load()
+}
+
+// silent reports whether a status stands for closing without an answer.
+func silent(status int) bool {
+	return status == exchange.StatusDropped || status == exchange.StatusClientGone
+}
+
+type stamp struct {
+	second int64
+	text   string
+}
+
+var lastStamp atomic.Pointer[stamp]
+
+// date returns the value of the Date header.
+func date() string {
+	now := time.Now()
+	last := lastStamp.Load()
+	if last == nil || last.second != now.Unix() {
+		last = &stamp{now.Unix(), now.UTC().Format(http.TimeFormat)}
+		lastStamp.Store(last)
+	}
+	return last.text
+}

@@ -1,0 +1,165 @@
+// Package silence gives connections time-outs that measure silence.
+package silence
+
+import (
+	"errors"
+	"net"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// tick is how often a waiting read consults its watcher.
+const tick = 500 * time.Millisecond
+
+var epoch = time.Now()
+
+// Now is a monotonic clock that costs half of time.Now.
+func Now() time.Duration { return time.Since(epoch) }
+
+// Watcher looks after a read that is taking a while.
+type Watcher interface {
+	// Waiting may end the read with an error. Busy says that the peer has good
+	// reason to be silent, and starts the time-out anew.
+	Waiting() (busy bool, err error)
+}
+
+// Conn fails a read or write that makes no progress for its time-out; zero is
+// none. It belongs beneath TLS, which does not survive a write deadline.
+//
+// Moving a deadline costs as much as parsing a request. So one that is set is
+// left alone while it is early enough, and moved on only when it fires.
+type Conn struct {
+	net.Conn
+	ReadTimeout, WriteTimeout time.Duration
+	// ReadBy, a time by Now, replaces ReadTimeout if set.
+	ReadBy  time.Duration
+	Watcher Watcher
+
+	readDeadline, writeDeadline time.Duration
+	unread                      []byte
+}
+
+// Unread puts back bytes that were read too early.
+func (c *Conn) Unread(early []byte) { c.unread = slices.Concat(early, c.unread) }
+
+// Read implements io.Reader.
+func (c *Conn) Read(p []byte) (int, error) {
+	if len(c.unread) > 0 {
+		n := copy(p, c.unread)
+		c.unread = c.unread[n:]
+		return n, nil
+	}
+	if c.ReadTimeout == 0 && c.ReadBy == 0 {
+		disarm(&c.readDeadline, c.SetReadDeadline)
+		return c.Conn.Read(p)
+	}
+	now := Now()
+	limit := c.ReadBy
+	if limit == 0 {
+		limit = now + c.ReadTimeout
+	}
+	for {
+		wake := limit
+		if c.Watcher != nil {
+			wake = min(limit, now+tick)
+		}
+		if c.readDeadline <= now || c.readDeadline > wake {
+			c.readDeadline = wake
+			_ = c.SetReadDeadline(epoch.Add(wake))
+		}
+		n, err := c.Conn.Read(p)
+		if err == nil || !errors.Is(err, os.ErrDeadlineExceeded) {
+			return n, err
+		}
+		now = Now()
+		if c.Watcher != nil {
+			busy, err := c.Watcher.Waiting()
+			if err != nil {
+				return 0, err
+			}
+			if busy {
+				limit = now + c.ReadTimeout
+			}
+		}
+		if now >= limit {
+			return 0, err
+		}
+	}
+}
+
+// Write implements io.Writer.
+func (c *Conn) Write(p []byte) (written int, err error) {
+	if c.WriteTimeout == 0 {
+		disarm(&c.writeDeadline, c.SetWriteDeadline)
+		return c.Conn.Write(p)
+	}
+	now := Now()
+	for limit := now + c.WriteTimeout; ; {
+		// Progress shows only when a deadline fires, so look often enough.
+		if wake := min(limit, now+tick); c.writeDeadline <= now || c.writeDeadline > wake {
+			c.writeDeadline = wake
+			_ = c.SetWriteDeadline(epoch.Add(wake))
+		}
+		n, err := c.Conn.Write(p[written:])
+		written += n
+		if err == nil || !errors.Is(err, os.ErrDeadlineExceeded) {
+			return written, err
+		}
+		if now = Now(); n > 0 {
+			limit = now + c.WriteTimeout
+		}
+		if now >= limit {
+			return written, err
+		}
+	}
+}
+
+func disarm(deadline *time.Duration, set func(time.Time) error) {
+	if *deadline != 0 {
+		*deadline = 0
+		_ = set(time.Time{})
+	}
+}
+
+// Untimed lifts the time-outs, for a user with timers of its own.
+func (c *Conn) Untimed() {
+	c.ReadTimeout, c.WriteTimeout, c.ReadBy, c.Watcher = 0, 0, 0, nil
+	disarm(&c.readDeadline, c.SetReadDeadline)
+	disarm(&c.writeDeadline, c.SetWriteDeadline)
+}
+
+// CloseWrite ends the sending direction, or all if there is no such thing.
+func (c *Conn) CloseWrite() error { return CloseWrite(c.Conn) }
+
+// CloseWrite ends the sending direction of any connection.
+func CloseWrite(conn net.Conn) error {
+	if half, ok := conn.(interface{ CloseWrite() error }); ok {
+		return half.CloseWrite()
+	}
+	return conn.Close()
+}
+
+// State is what a socket shows without being read.
+type State int
+
+// The states of a socket.
+const (
+	Quiet State = iota
+	Readable
+	Closed
+)
+
+// Peek looks at the socket without waiting or consuming anything.
+func (c *Conn) Peek() State {
+	socket, ok := c.Conn.(syscall.Conn)
+	if !ok {
+		return Quiet
+	}
+	state := Closed
+	if raw, err := socket.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { state = peek(fd) })
+	}
+	return state
+}
