@@ -56,7 +56,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetVersionTemplate("lintel {{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(newCheck(), newCompare(), newStatus(), newVersion())
+	root.AddCommand(newServe(), newCheck(), newExplain(), newCompare(), newStatus(), newVersion())
 	return root
 }
 

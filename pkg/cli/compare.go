@@ -90,7 +90,7 @@ func (c *compareCommand) run(cmd *cobra.Command, _ []string) error {
 func (c *compareCommand) validate() error {
 	o := &c.options
 	for _, h := range c.headers {
-		o.Header.Add(h.name, h.value)
+		o.Header.Add(h.Name, h.Value)
 	}
 	switch {
 	case len(o.Old) == 0 || len(o.New) == 0:

@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"lintel.dev/lintel/pkg/internal/dataplane"
 )
 
 // headers is the value of -H, in the order and the spelling given.
-type headers []header
-
-type header struct{ name, value string }
+type headers []dataplane.HeaderField
 
 func (*headers) Type() string { return "'NAME: VALUE'" }
 
@@ -22,6 +22,6 @@ func (h *headers) Set(line string) error {
 	if value = strings.TrimSpace(value); !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 		return errors.New("write it like 'X-Canary: always'")
 	}
-	*h = append(*h, header{name, value})
+	*h = append(*h, dataplane.HeaderField{Name: name, Value: value})
 	return nil
 }

@@ -75,6 +75,8 @@ func (p Process) Debug() bool { return p.Verbosity >= 5 }
 const (
 	defaultElectionTTL = 30 * time.Second
 	minStatusInterval  = 5 * time.Second
+	// diagnosticsPort is where the proxy and the controller serve their dumps.
+	diagnosticsPort = 10246
 )
 
 // Defaults returns ingress-nginx's defaults. A program may change them before Register.
@@ -104,7 +106,7 @@ func (c *Config) Register(fs *pflag.FlagSet) {
 // Complete reports every contradiction between the parsed flags, and fills in what follows from them.
 func (c *Config) Complete() error {
 	t := &c.Translate
-	t.ReservedPorts = []uint16{c.Process.HealthPort, c.Process.ProfilerPort}
+	t.ReservedPorts = []uint16{c.Process.HealthPort, c.Process.ProfilerPort, diagnosticsPort}
 	// ingress-nginx corrects these two without complaint, so its arguments may hold such values.
 	c.Status.Interval = max(c.Status.Interval, minStatusInterval)
 	if c.Election.TTL <= 0 {

@@ -50,7 +50,7 @@ func TestFlagsReachTheirFields(t *testing.T) {
 			ConfigMap: named("settings"), TCPServicesConfigMap: named("tcp"), UDPServicesConfigMap: named("udp"),
 			DefaultBackendService: named("fallback"), DefaultSSLCertificate: named("tls"), AnnotationsPrefix: "example.com",
 			DisableCatchAll: true, DisableExternalName: true, EnableSSLPassthrough: true, AllowLocalTargets: true, EnableTopologyAwareRouting: true,
-			Address: netip.IPv6Loopback(), HTTPPort: 1, HTTPSPort: 2, ReservedPorts: []uint16{3, 4}, HealthCheckPath: "/up",
+			Address: netip.IPv6Loopback(), HTTPPort: 1, HTTPSPort: 2, ReservedPorts: []uint16{3, 4, 10246}, HealthCheckPath: "/up",
 			GeoIPEditions: []string{"GeoIP2-ISP"},
 			Metrics: translate.Metrics{
 				Enabled: true, PerHost: true, PerUndefinedHost: true, StatusClasses: true, Exclude: []string{"a", "b"},

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
 )
 
@@ -82,11 +83,8 @@ func Service(origin model.Origin) string {
 }
 
 // Object returns the object that a route comes from, if it comes from one.
-func Object(origin model.Origin) string {
-	if origin.Name == "" {
-		return ""
-	}
-	return origin.Kind + " " + origin.Namespace + "/" + origin.Name
+func Object(origin model.Origin) finding.Object {
+	return finding.Object{Kind: origin.Kind, Namespace: origin.Namespace, Name: origin.Name}
 }
 
 // ExampleHost returns a name that the rule's host takes.

@@ -1,0 +1,176 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"lintel.dev/lintel/pkg/internal/dataplane"
+	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/installation"
+	"lintel.dev/lintel/pkg/internal/manifest"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/routes"
+	"lintel.dev/lintel/pkg/internal/translate"
+)
+
+// nearest is how many losing rules are shown.
+const nearest = 5
+
+// Choice is the router's choice among the rules of one host.
+type Choice struct {
+	Host string `json:"host"`
+	// Path is as the router sees it: decoded, with dot segments and repeated slashes resolved.
+	Path   string `json:"path"`
+	Winner *Rule  `json:"winner,omitempty"`
+	// Losers are the rules that come nearest to winning.
+	Losers []Rule `json:"losers,omitempty"`
+}
+
+// Rule is a path, where it is written, and why it wins or loses.
+type Rule struct {
+	Path     string         `json:"path"`
+	Matching string         `json:"matching,omitempty"`
+	Service  string         `json:"service,omitempty"`
+	Object   finding.Object `json:"object,omitzero"`
+	Field    finding.Field  `json:"field,omitempty"`
+	Place    manifest.Place `json:"place,omitzero"`
+	Why      string         `json:"why"`
+
+	closeness int
+}
+
+func choose(t *installation.Translation, routing dataplane.Routing) Choice {
+	choice := Choice{Host: routes.HostName(routing.Host), Path: routing.Path}
+	seen := map[model.Origin]bool{}
+	if won := routing.Chosen; won != nil {
+		seen[won.Origin] = true
+		choice.Winner = new(ruleOf(t, won, whyWins(won)))
+	}
+	// A rule's own route follows those that are derived from it, and is the one to speak of.
+	for _, candidate := range slices.Backward(routing.Candidates) {
+		route := candidate.Route
+		if seen[route.Origin] || route.Origin.Field == "" || route.Match.Path.Type == model.PathNamed {
+			continue
+		}
+		seen[route.Origin] = true
+		rule := ruleOf(t, route, whyMisses(route.Match, routing.Path))
+		if rule.closeness = sharedLength(rule.Path, routing.Path); candidate.Matches && routing.Chosen != nil {
+			rule.Why, rule.closeness = whyYields(route, routing.Chosen), rule.closeness+len(routing.Path)
+		}
+		choice.Losers = append(choice.Losers, rule)
+	}
+	choice.Losers = append(choice.Losers, unserved(t, routing, seen)...)
+	slices.SortStableFunc(choice.Losers, func(a, b Rule) int { return b.closeness - a.closeness })
+	choice.Losers = choice.Losers[:min(nearest, len(choice.Losers))]
+	return choice
+}
+
+func ruleOf(t *installation.Translation, route *model.Route, why string) Rule {
+	origin := route.Origin
+	rule := Rule{
+		Path: cmp.Or(origin.Path, route.Match.Path.Value), Matching: routes.Matching(route.Match.Path), Service: routes.Service(origin),
+		Object: routes.Object(origin), Field: finding.Field(origin.Field), Why: why,
+	}
+	rule.Place = t.Installation.Locate(finding.Finding{Object: rule.Object, Field: rule.Field}).Place
+	return rule
+}
+
+func whyWins(route *model.Route) string {
+	switch {
+	case route.Closed != "":
+		return "matches, and is closed: " + route.Closed
+	case route.Origin.Field == "":
+		return "no written rule matches, so the host's default takes the request"
+	case route.Match.Path.Type == model.PathExact:
+		return "is the very path"
+	case route.Match.Path.Type == model.PathPattern:
+		return "is the first pattern that matches; the longest are tried first, and case is ignored"
+	}
+	return "is the longest prefix that matches"
+}
+
+func whyYields(loser, winner *model.Route) string {
+	switch {
+	case winner.Match.Path.Type == model.PathExact:
+		return "matches too, but an exact path comes first"
+	case winner.Match.Path.Type == model.PathPattern && loser.Match.Path.Type != model.PathPattern:
+		return "matches too, but a pattern comes before a prefix"
+	case len(loser.Match.Path.Value) < len(winner.Match.Path.Value):
+		return "matches too, but is shorter"
+	}
+	return "matches too, but is tried later"
+}
+
+func whyMisses(match model.Match, path string) string {
+	value := match.Path.Value
+	switch starts := strings.HasPrefix(path, value); {
+	case match.Path.Type == model.PathPattern:
+		return "the pattern does not match"
+	case starts && match.Path.Type == model.PathExact && path != value:
+		return "is exact, and the path goes on"
+	case starts && match.Path.Type == model.PathSegments && path != value:
+		return "takes whole segments only: " + value + " and " + value + "/..."
+	case starts:
+		return "its method, header or query condition is not met"
+	case sharedLength(value, path) == len(value):
+		return "differs in upper and lower case"
+	}
+	return "the path does not start with it"
+}
+
+func sharedLength(a, b string) int {
+	a, b = strings.ToLower(a), strings.ToLower(b)
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// unserved returns the paths that are written for the host, would take the
+// request, and never reached the router: those of another class, or lost to an older Ingress.
+func unserved(t *installation.Translation, routing dataplane.Routing, routed map[model.Origin]bool) []Rule {
+	var rules []Rule
+	source := t.Installation.Source
+	for _, key := range slices.SortedFunc(slices.Values(source.Keys(translate.Ingress)), translate.Key.Compare) {
+		object, _ := source.Get(key) // Keys lists only what exists.
+		for i, written := range object.(*networkingv1.Ingress).Spec.Rules {
+			if written.HTTP == nil || cmp.Or(written.Host, model.CatchAll) != routing.Host {
+				continue
+			}
+			for j, path := range written.HTTP.Paths {
+				rule := Rule{Path: path.Path, Object: key, Field: finding.Field("spec.rules").Index(i).Child("http.paths").Index(j)}
+				if strings.HasPrefix(routing.Path, path.Path) && !isRouted(rule, routed) {
+					rule.Why, rule.closeness = whyUnserved(t, rule), len(path.Path)+len(routing.Path)
+					rule.Place = t.Installation.Locate(finding.Finding{Object: key, Field: rule.Field}).Place
+					rules = append(rules, rule)
+				}
+			}
+		}
+	}
+	return rules
+}
+
+func isRouted(rule Rule, routed map[model.Origin]bool) bool {
+	for origin := range routed {
+		if routes.Object(origin) == rule.Object && finding.Field(origin.Field) == rule.Field {
+			return true
+		}
+	}
+	return false
+}
+
+func whyUnserved(t *installation.Translation, rule Rule) string {
+	if _, ours := t.Serving(rule.Object); !ours {
+		return "its Ingress is of another class, or outside the watched namespaces"
+	}
+	for _, f := range t.Findings(rule.Object) {
+		if f.Effect == finding.Refused || strings.HasPrefix(string(f.Field), string(rule.Field)) {
+			return f.Message
+		}
+	}
+	return "is no route of its own, as with a canary, which only takes a share of the main rule's requests"
+}

@@ -1,0 +1,126 @@
+// Package explain tells what Lintel would do with one request, by running it
+// through the real router and filters. It sends nothing.
+package explain
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"lintel.dev/lintel/pkg/internal/dataplane"
+	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/installation"
+	"lintel.dev/lintel/pkg/internal/manifest"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/routes"
+)
+
+// Report is the way of one request.
+type Report struct {
+	Request string     `json:"request"`
+	Client  netip.Addr `json:"client"`
+	// Hosts all fit the request. The first gets it.
+	Hosts []string `json:"hosts"`
+	// Choices has more than one entry if the request was routed again.
+	Choices []Choice `json:"choices"`
+	Filters []Filter `json:"filters"`
+	// Asides are calls on the proxy's own account, as to an auth service. Each is taken to answer 200.
+	Asides []Call `json:"asides,omitempty"`
+	// Backend is absent if the proxy answers by itself.
+	Backend *Call  `json:"backend,omitempty"`
+	Answer  Answer `json:"answer"`
+	// Findings are those of the object whose rule wins.
+	Findings []manifest.Located `json:"findings,omitempty"`
+}
+
+// Filter is one that the request enters.
+type Filter struct {
+	Kind     string          `json:"kind"`
+	Scope    dataplane.Scope `json:"scope"`
+	Settings string          `json:"settings,omitempty"`
+	// Answers means that the request goes no further.
+	Answers bool `json:"answers,omitempty"`
+}
+
+// Call is a request as its receiver would get it.
+type Call struct {
+	// Upstream is the backend's name in logs and metrics. A call to a URL has none.
+	Upstream string `json:"upstream,omitempty"`
+	// Endpoints is empty for a Service in a file, which is assumed to get pods.
+	Endpoints []string `json:"endpoints"`
+	Protocol  string   `json:"protocol"`
+	TLS       bool     `json:"tls"`
+	Method    string   `json:"method"`
+	Target    string   `json:"target"`
+	Header    []string `json:"header"`
+}
+
+// Answer is what the client gets, if every call is answered with a bare 200.
+type Answer struct {
+	Status  int      `json:"status"`
+	Header  []string `json:"header"`
+	Problem string   `json:"problem,omitempty"`
+}
+
+// Run explains a request.
+func Run(translation *installation.Translation, question Question) (*Report, error) {
+	posed, scheme, err := question.pose(translation.Entries)
+	if err != nil {
+		return nil, err
+	}
+	ran, err := dataplane.Explain(translation.Entries, posed)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{
+		Request: posed.Method + " " + scheme + "://" + posed.Host + posed.Target, Client: question.Client,
+		Answer: Answer{ran.Status, lines(ran.Header), ran.Problem},
+	}
+	for _, host := range ran.Hosts {
+		report.Hosts = append(report.Hosts, routes.HostName(host))
+	}
+	var winners []finding.Object
+	for _, routing := range ran.Routings {
+		choice := choose(translation, routing)
+		report.Choices = append(report.Choices, choice)
+		if choice.Winner != nil && !slices.Contains(winners, choice.Winner.Object) {
+			winners = append(winners, choice.Winner.Object)
+			for _, f := range translation.Findings(choice.Winner.Object) {
+				report.Findings = append(report.Findings, translation.Installation.Locate(f))
+			}
+		}
+	}
+	for _, step := range ran.Steps {
+		report.Filters = append(report.Filters, Filter{step.Filter.Kind, step.Scope, settingsOf(step.Filter), step.Answered})
+	}
+	for _, call := range ran.Calls {
+		if call.Aside {
+			report.Asides = append(report.Asides, callOf(call))
+		} else {
+			report.Backend = new(callOf(call))
+		}
+	}
+	return report, nil
+}
+
+func callOf(call dataplane.Call) Call {
+	header := slices.DeleteFunc(call.Header, func(field dataplane.HeaderField) bool { return strings.EqualFold(field.Name, "Host") })
+	return Call{
+		Upstream:  call.Backend,
+		Endpoints: slices.DeleteFunc(slices.Clone(call.Endpoints), func(e string) bool { return e == installation.AssumedPod.String() }),
+		Protocol:  string(cmp.Or(call.Transport.Protocol, model.BackendProtocol("HTTP/1.1"))),
+		TLS:       call.Transport.TLS != nil && call.Backend != "",
+		Method:    call.Method,
+		Target:    call.Target,
+		Header:    append([]string{"Host: " + call.Host}, lines(header)...),
+	}
+}
+
+func lines(header []dataplane.HeaderField) []string {
+	texts := make([]string, len(header))
+	for i, field := range header {
+		texts[i] = field.Name + ": " + field.Value
+	}
+	return texts
+}

@@ -1,0 +1,176 @@
+package serve
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/manifest"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/routes"
+	"lintel.dev/lintel/pkg/internal/terminal"
+	"lintel.dev/lintel/pkg/internal/translate"
+	"lintel.dev/lintel/pkg/internal/version"
+)
+
+// mostShown keeps a large folder from flooding the terminal.
+const mostShown = 50
+
+// row is a rule as it is printed.
+type row struct{ host, path, matching, service, object, closed string }
+
+func (r row) cells(mark terminal.Span) []terminal.Span {
+	target := terminal.Plain.Text("→ " + cmp.Or(r.service, "404"))
+	if r.closed != "" {
+		target = terminal.Red.Text("→ 503, closed")
+	}
+	return []terminal.Span{mark, terminal.Bold.Text(r.host), terminal.Plain.Text(r.path), terminal.Dim.Text(r.matching), target, terminal.Dim.Text(r.object)}
+}
+
+func (f *fileFeed) showStart(result translate.Result, rejections []model.Rejection) {
+	page := terminal.NewPage(f.Out)
+	options := f.Config.Translate
+	page.Line(0, terminal.Bold.Text("Lintel "+version.String()), terminal.Plain.Textf("serves %s from %s, and follows edits.",
+		terminal.Count(len(f.engine.Claimed()), "Ingress"), terminal.Count(len(f.files.Files()), "file")))
+	page.Table(1, [][]terminal.Span{
+		{terminal.Dim.Text("HTTP"), terminal.Plain.Text(hostPort(options.Address, options.HTTPPort))},
+		{terminal.Dim.Text("HTTPS"), terminal.Plain.Text(hostPort(options.Address, options.HTTPSPort))},
+		{terminal.Dim.Text("Probes"), terminal.Plain.Text(f.HealthAddress.String()), terminal.Dim.Text("/healthz /readyz /metrics")},
+	})
+	rules := routes.In(result.Delta.Put)
+	if rows := f.changedRows(result.Delta, rules, terminal.Span{}); len(rows) > 0 {
+		page.Heading("Routes")
+		showRows(page, rows)
+	}
+	problems := slices.Concat(f.files.Problems(), f.locate(slices.Concat(f.Notes, f.advice(), f.engine.AllFindings(), rejected(rejections))))
+	if len(problems) > 0 {
+		page.Heading("Findings")
+		showFindings(page, problems)
+	}
+	if line := f.curlLine(rules); line != "" {
+		page.Heading("Try it")
+		page.Line(1, terminal.Plain.Text(line))
+	}
+	page.Line(0)
+	_ = page.Flush() // Traffic matters more than a closed terminal.
+}
+
+func (f *fileFeed) showChange(change manifest.Change, result translate.Result, rejections []model.Rejection) {
+	page := terminal.NewPage(f.Out)
+	files := change.Files[0]
+	if len(change.Files) > 1 {
+		files += " and " + terminal.Count(len(change.Files)-1, "other file")
+	}
+	outcome := terminal.Green.Text("applied")
+	if len(change.Kept) > 0 {
+		outcome = terminal.Red.Text("the last good content of " + strings.Join(change.Kept, ", ") + " keeps serving")
+	} else if result.Delta.Empty() {
+		outcome = terminal.Dim.Text("no effect on traffic")
+	}
+	page.Line(0, terminal.Dim.Text(time.Now().Format(time.TimeOnly)), terminal.Bold.Text(files+" changed:"), outcome)
+	showRows(page, f.changedRows(result.Delta, routes.In(result.Delta.Put), terminal.Green.Text("+")))
+	findings := rejected(rejections)
+	for _, key := range result.Changed {
+		findings = append(findings, f.engine.Findings(key)...)
+	}
+	showFindings(page, slices.Concat(change.Problems, f.locate(findings)))
+	_ = page.Flush() // As above.
+}
+
+// changedRows returns the rules that a delta removes and adds, and remembers them. rules are those that it puts.
+func (f *fileFeed) changedRows(delta model.Delta, rules []routes.Rule, added terminal.Span) [][]terminal.Span {
+	before, now := map[row]bool{}, map[row]bool{}
+	var stale []row
+	touched := slices.Clone(delta.Delete)
+	for _, entry := range delta.Put {
+		touched = append(touched, entry.Key)
+	}
+	for _, key := range touched {
+		if key.Kind == model.KindHost {
+			stale = append(stale, f.shown[key.Name]...)
+			delete(f.shown, key.Name)
+		}
+	}
+	for _, r := range stale {
+		before[r] = true
+	}
+	var additions, removals [][]terminal.Span
+	for _, rule := range rules {
+		r := row{routes.HostName(rule.Host), rule.Origin.Path, routes.Matching(rule.Match.Path), routes.Service(rule.Origin), routes.Object(rule.Origin).String(), rule.Closed}
+		f.shown[rule.Host], now[r] = append(f.shown[rule.Host], r), true
+		if !before[r] {
+			additions = append(additions, r.cells(added))
+		}
+	}
+	for _, r := range stale {
+		if !now[r] {
+			removals = append(removals, r.cells(terminal.Red.Text("-")))
+		}
+	}
+	return append(removals, additions...)
+}
+
+func showRows(page *terminal.Page, rows [][]terminal.Span) {
+	page.Table(1, rows[:min(mostShown, len(rows))])
+	if more := len(rows) - mostShown; more > 0 {
+		page.Line(1, terminal.Dim.Textf("and %d more", more))
+	}
+}
+
+func showFindings(page *terminal.Page, findings []manifest.Located) {
+	slices.SortStableFunc(findings, func(a, b manifest.Located) int { return b.Severity.Compare(a.Severity) })
+	for _, f := range findings[:min(mostShown, len(findings))] {
+		page.Finding(1, f, finding.Object{})
+	}
+	if more := len(findings) - mostShown; more > 0 {
+		page.Line(1, terminal.Dim.Textf("and %d more, which lintel check lists", more))
+	}
+}
+
+func (f *fileFeed) locate(findings []finding.Finding) []manifest.Located {
+	located := make([]manifest.Located, len(findings))
+	for i, one := range findings {
+		located[i] = f.files.Locate(one)
+	}
+	return located
+}
+
+func rejected(rejections []model.Rejection) []finding.Finding {
+	var findings []finding.Finding
+	for _, r := range rejections {
+		findings = append(findings, finding.Finding{
+			Object: routes.Object(r.Origin), Field: finding.Field(r.Origin.Field),
+			Severity: finding.Invalid, Effect: finding.Closed, Message: fmt.Sprintf("the proxy rejects %s: %s", r.Key, r.Reason),
+		})
+	}
+	return finding.Normalize(findings)
+}
+
+// curlLine returns a command that reaches the first open rule from this machine.
+func (f *fileFeed) curlLine(rules []routes.Rule) string {
+	open := slices.IndexFunc(rules, func(r routes.Rule) bool { return r.Closed == "" && r.Host != model.CatchAll })
+	if len(rules) == 0 {
+		return ""
+	}
+	rule, options := rules[max(0, open)], f.Config.Translate
+	address := options.Address
+	if !address.IsValid() || address.IsUnspecified() {
+		address = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	}
+	host, path := rule.ExampleHost(), strings.NewReplacer("$", "%24", "&", "%26", ";", "%3B").Replace(rule.ExamplePath())
+	if rule.TLS {
+		return fmt.Sprintf("curl -k --connect-to ::%s https://%s%s", hostPort(address, options.HTTPSPort), host, path)
+	}
+	return fmt.Sprintf("curl -H 'Host: %s' http://%s%s", host, hostPort(address, options.HTTPPort), path)
+}
+
+func hostPort(address netip.Addr, port uint16) string {
+	host, _ := address.MarshalText() // It cannot fail, and is empty for every address.
+	return net.JoinHostPort(string(host), strconv.Itoa(int(port)))
+}
