@@ -77,6 +77,12 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        # The WAF's library needs a writable directory even to check rules.
+        - name: tmp
+          emptyDir: {sizeLimit: 16Mi}
 ---
 # Headless, because each proxy keeps a stream to every replica. A replica tells
 # the proxies itself whether it is fit to configure them, so all are listed.

@@ -19,7 +19,7 @@ import (
 
 const (
 	releaseVersion = "v0.0.0-test"
-	exampleURL     = "http://shop.localhost/"
+	exampleURL     = "http://shop.example/"
 )
 
 // release is what hack/release.sh made, with its archive unpacked outside the checkout.

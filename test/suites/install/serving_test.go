@@ -75,6 +75,8 @@ func (i *installation) testSameAsStandalone(t *testing.T) {
 		"prefix":           {url: "http://paths.shop.test/prefix/a?b=c", want: passed("/prefix/a?b=c", "paths.shop.test")},
 		"unknown host":     {url: "http://unknown.test/", want: outcome{Status: http.StatusNotFound, Proto: h1}},
 		"rewrite":          {url: "http://api.shop.test/api/carts/7?full", want: passed("/v2/carts/7?full", "api.shop.test")},
+		"WAF passes":       {url: "http://guarded.shop.test/", want: passed("/", "guarded.shop.test")},
+		"WAF denies":       {url: "http://guarded.shop.test/?mode=debug", want: outcome{Status: http.StatusForbidden, Proto: h1}},
 		"forged headers": {
 			url: plainURL, header: http.Header{"X-Forwarded-For": {"203.0.113.9"}, "X-Forwarded-Proto": {"https"}},
 			want: passed("/", "shop.test"),

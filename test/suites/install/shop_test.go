@@ -29,7 +29,9 @@ func (i *installation) openShop(t *testing.T) {
 	i.MustKubectl(t, "apply", "--filename="+shopManifests)
 	i.Apply(t, i.newCertificate(t).Secret("shop", "shop-tls"))
 	i.MustKubectl(t, inShop, "rollout", "status", "--timeout=3m", "deployment/web")
-	i.awaitAddress(t, "shop", "api")
+	for _, name := range []string{"shop", "api", "guarded"} {
+		i.awaitAddress(t, "shop", name)
+	}
 	i.awaitEverywhere(t, plainURL, http.StatusOK)
 	i.awaitEverywhere(t, secureURL, http.StatusOK)
 }

@@ -77,3 +77,22 @@ spec:
           - path: /api(/|$)(.*)
             pathType: ImplementationSpecific
             backend: {service: {name: web, port: {name: http}}}
+---
+# Each of the three programs compiles these rules, with its root read-only.
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  namespace: shop
+  name: guarded
+  annotations:
+    nginx.ingress.kubernetes.io/enable-modsecurity: "true"
+    nginx.ingress.kubernetes.io/modsecurity-snippet: |
+      SecRuleEngine On
+      SecRule ARGS:mode "@streq debug" "id:1,phase:1,deny,status:403"
+spec:
+  ingressClassName: nginx
+  rules:
+    - host: guarded.shop.test
+      http:
+        paths:
+          - {path: /, pathType: Prefix, backend: {service: {name: web, port: {name: http}}}}
