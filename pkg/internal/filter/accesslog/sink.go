@@ -3,6 +3,7 @@ package accesslog
 import (
 	"cmp"
 	"errors"
+	"io"
 	"os"
 	"sync"
 	"time"
@@ -57,14 +58,18 @@ func sharedSink(env filter.Env, to Destination) (*sink, error) {
 		return nil, err
 	}
 	return filter.Shared(env, to, func() (*sink, error) {
-		return &sink{
-			write:      to.writer(os.Stdout),
-			batchBytes: min(cmp.Or(to.BatchBytes, defaultBatchBytes), maxPending/2),
-			delay:      cmp.Or(to.Delay, defaultDelay),
-			dropped:    dropped.WithLabelValues(),
-			logger:     env.Logger(),
-		}, nil
+		return newSink(to, os.Stdout, dropped.WithLabelValues(), env.Logger()), nil
 	})
+}
+
+func newSink(to Destination, stdout io.Writer, dropped prometheus.Counter, logger *zap.Logger) *sink {
+	return &sink{
+		write:      to.writer(stdout),
+		batchBytes: min(cmp.Or(to.BatchBytes, defaultBatchBytes), maxPending/2),
+		delay:      cmp.Or(to.Delay, defaultDelay),
+		dropped:    dropped,
+		logger:     logger,
+	}
 }
 
 func (s *sink) add(line []byte) {
