@@ -160,23 +160,6 @@ func (e *Engine) execute(n *node) {
 	e.graph.link(n, c.reads, append(c.keeps, n.retained...))
 }
 
-// Judge returns the findings that an object would have if it were written to
-// the source. It translates only what the object touches, and sets Options.Admission.
-func Judge(source Source, options Options, object Object, translators ...Translator) []finding.Finding {
-	key, known := KeyOf(object)
-	if !known {
-		return nil
-	}
-	options.Admission = true
-	e := NewEngine(overlay{source, key, object}, options, translators...)
-	e.graph.now++
-	for i := range translators {
-		e.pin(root{i, key})
-	}
-	e.graph.settle()
-	return e.ledger.gather(key)
-}
-
 // Findings returns an object's findings, gravest first.
 func (e *Engine) Findings(object Key) []finding.Finding {
 	e.mu.Lock()

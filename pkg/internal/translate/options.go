@@ -57,6 +57,8 @@ type Options struct {
 	Metrics Metrics
 	// GeoIPEditions are the MaxMind databases that the proxy loads.
 	GeoIPEditions []string
+	// GeoIPDirectory is where the proxy finds them.
+	GeoIPDirectory string
 
 	// Admission adds the checks that apply to a submitted object but not to a stored one.
 	Admission bool
@@ -101,6 +103,7 @@ func DefaultOptions() Options {
 		HealthCheckPath:            "/healthz",
 		Metrics:                    Metrics{PerHost: true, MaxBuckets: 100},
 		GeoIPEditions:              []string{"GeoLite2-City", "GeoLite2-ASN"},
+		GeoIPDirectory:             "/etc/ingress-controller/geoip",
 	}
 }
 

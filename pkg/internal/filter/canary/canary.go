@@ -16,36 +16,22 @@ import (
 type Config struct {
 	// Backend is the canary. It gets nothing while it has no endpoints.
 	Backend string `json:"backend"`
-	// Sides, if set, keeps a client with an affinity cookie where it was.
-	Sides *Sides `json:"sides,omitempty"`
+	// A client stays on the side whose tag ends the value of its AffinityCookie.
+	AffinityCookie string `json:"affinityCookie,omitempty"`
+	MainTag        string `json:"mainTag,omitempty"`
+	CanaryTag      string `json:"canaryTag,omitempty"`
 	// Header is the variable of a request header. "always" and "never" decide,
 	// unless HeaderValue or else HeaderPattern says what picks the canary.
 	Header        string         `json:"header,omitempty"`
 	HeaderValue   string         `json:"headerValue,omitempty"`
 	HeaderPattern *model.Pattern `json:"headerPattern,omitempty"`
+	// HeaderPicksMain lets any value decide for the main backend, as a broken pattern does.
+	HeaderPicksMain bool `json:"headerPicksMain,omitempty"`
 	// Cookie is the name of one whose "always" and "never" decide.
 	Cookie string `json:"cookie,omitempty"`
 	// Weight out of Total is the canary's share of the rest.
 	Weight int `json:"weight,omitempty"`
 	Total  int `json:"total,omitempty"`
-}
-
-// Sides names the affinity cookie of each backend. Either may be empty.
-type Sides struct {
-	Main   Affinity `json:"main,omitzero"`
-	Canary Affinity `json:"canary,omitzero"`
-}
-
-// Affinity is a cookie, and the tag that ends its value.
-type Affinity struct {
-	Cookie string `json:"cookie"`
-	Tag    string `json:"tag"`
-}
-
-func (a Affinity) holds(x *exchange.Exchange) bool {
-	value, _ := x.Request.Cookie(a.Cookie)
-	_, tag, tagged := bytes.Cut(value, []byte{'|'})
-	return tagged && a.Tag != "" && string(tag) == a.Tag
 }
 
 // Kind implements filter.Config.
@@ -82,12 +68,11 @@ func (h *handler) Serve(x *exchange.Exchange) {
 }
 
 func (h *handler) picksCanary(x *exchange.Exchange) bool {
-	switch {
-	case h.Sides == nil:
-	case h.Sides.Main.holds(x):
-		return false
-	case h.Sides.Canary.holds(x):
-		return true
+	if h.AffinityCookie != "" {
+		value, _ := x.Request.Cookie(h.AffinityCookie)
+		if _, tag, _ := bytes.Cut(value, []byte{'|'}); len(tag) > 0 && (string(tag) == h.MainTag || string(tag) == h.CanaryTag) {
+			return string(tag) != h.MainTag
+		}
 	}
 	if canary, decided := h.byHeader(h.header.Expand(x)); decided {
 		return canary
@@ -105,6 +90,8 @@ func (h *handler) byHeader(value []byte) (canary, decided bool) {
 	switch {
 	case len(value) == 0:
 		return false, false
+	case h.HeaderPicksMain:
+		return false, true
 	case h.HeaderValue != "":
 		return true, string(value) == h.HeaderValue
 	case h.pattern != nil:

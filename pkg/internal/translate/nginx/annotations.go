@@ -30,6 +30,8 @@ func (in *ingress) readAnnotations() {
 		case !in.permits(e, at):
 		case name == e.alias && all[prefix+e.name] != "":
 			in.report(at.warning("it is ignored, because "+e.name+" is set too", "remove one of the two"))
+		case name == e.name && all[full] == "" && e.alias != "" && all[prefix+e.alias] != "":
+			in.report(at.note("it is empty, so " + e.alias + " applies"))
 		default:
 			in.readAnnotation(e, all[full], at)
 		}
@@ -41,10 +43,8 @@ func (in *ingress) readAnnotation(e *entry, text string, at place) {
 		in.report(at.note("it is not needed: " + lowerFirst(e.doc)))
 		return
 	}
-	if strings.TrimSpace(text) == "" {
-		if e.alias == "" || in.annotations.written[e.name].field == "" {
-			in.report(at.note("it is empty, which is the same as leaving it out"))
-		}
+	if strings.TrimSpace(text) == "" && !e.parsesEmpty {
+		in.report(at.note("it is empty, which is the same as leaving it out"))
 		return
 	}
 	w := written{field: at.field, text: text}

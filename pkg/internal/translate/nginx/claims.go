@@ -66,9 +66,7 @@ func (h *host) spareRoot() *route {
 			p = in.defaultPath
 		}
 	}
-	r := h.newRoute(in, p)
-	r.spare = true
-	return r
+	return h.newRoute(in, p)
 }
 
 func (h *host) reportConflict(holder *route, in *ingress, p *rulePath) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -55,13 +57,17 @@ func (s *settings) close(f finding.Finding) {
 	s.closures = append(s.closures, closure{reason: s.reportLoss(f, finding.Closed, "every Ingress answers 503")})
 }
 
+func configMapKey(name types.NamespacedName) translate.Key {
+	return translate.Key{Kind: translate.ConfigMap, Namespace: name.Namespace, Name: name.Name}
+}
+
 // configUnit parses the controller's ConfigMap. Every other unit reads it.
 type configUnit struct{}
 
 func (configUnit) Translate(c *translate.Context) *config {
 	name := c.Options().ConfigMap
 	cfg := &config{catalog: features, keys: values{
-		object:  finding.Object{Kind: translate.ConfigMap, Namespace: name.Namespace, Name: name.Name},
+		object:  configMapKey(name),
 		written: map[string]written{},
 	}}
 	s := &settings{step: step{c, cfg}, config: cfg}
@@ -127,9 +133,9 @@ func (s *settings) readKey(key, text string) {
 
 func (s *settings) reject(e *entry, f finding.Finding) {
 	switch {
-	case e.onError == closeRoutes && e.in == both:
+	case e.onError == closeRoutes && e.overriddenBy != "":
 		reason := s.reportLoss(f, finding.Closed, "every Ingress without its own value answers 503")
-		s.closures = append(s.closures, closure{reason, e.name})
+		s.closures = append(s.closures, closure{reason, e.overriddenBy})
 	case e.onError == closeRoutes:
 		s.close(f)
 	case e.name == riskLevel.name:

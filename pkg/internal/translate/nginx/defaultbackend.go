@@ -1,11 +1,13 @@
 package nginx
 
 import (
-	"cmp"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"lintel.dev/lintel/pkg/internal/filter/endpoints"
+	"lintel.dev/lintel/pkg/internal/filter/requestheaders"
+	"lintel.dev/lintel/pkg/internal/headeredit"
+	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate/nginx/value"
 )
 
@@ -27,13 +29,41 @@ var defaultBackendFeature = feature{
 	ingress: func(in *ingress) {
 		if service := in.customDefault().service; service.name != "" {
 			if _, err := findTarget(in.c, service, corev1.ProtocolTCP); err != nil {
-				f := defaultBackend.on(in).failed(err)
-				f.Message += ignoredFor("")
-				in.report(f)
+				in.report(because(defaultBackend.on(in).failed(err), "it is ignored"))
 			}
 		}
 	},
+	route: chooseBackend,
 }
+
+// chooseBackend gives a route its own Service, or else a default backend. With none, it answers 404.
+func chooseBackend(r *route) {
+	own := backendUnit{service: r.path.service}
+	var name string
+	switch {
+	case own.service.name == "":
+		name = r.globalDefaultBackend()
+	case defaultBackend.annotates(r.ingress) && r.liveBackend(own) == "" && r.liveBackend(r.ingress.customDefault()) != "":
+		name = r.ingress.customDefault().name()
+		r.filters.add(outageHeaders)
+	default:
+		name = r.useBackend(own)
+		r.filters.add(endpoints.Config{Backend: name})
+	}
+	if name != "" {
+		r.out.Backends = []model.RouteBackend{{Name: name}}
+	}
+}
+
+// outageHeaders tell a default backend that it stands in for a Service without endpoints.
+var outageHeaders = requestheaders.Config{Edits: []headeredit.Edit{
+	{Op: headeredit.Set, Name: "X-Code", Value: model.Literal("503")},
+	{Op: headeredit.Set, Name: "X-Format", Value: model.Template{{Variable: "http_accept"}}},
+	{Op: headeredit.Set, Name: "X-Namespace", Value: model.Template{{Variable: "namespace"}}},
+	{Op: headeredit.Set, Name: "X-Ingress-Name", Value: model.Template{{Variable: "ingress_name"}}},
+	{Op: headeredit.Set, Name: "X-Service-Name", Value: model.Template{{Variable: "service_name"}}},
+	{Op: headeredit.Set, Name: "X-Service-Port", Value: model.Template{{Variable: "service_port"}}},
+}}
 
 func (in *ingress) customDefault() backendUnit {
 	return backendUnit{service: servicePort{namespace: in.key.Namespace, name: defaultBackend.get(in)}, purpose: forCustomDefault}
@@ -47,5 +77,17 @@ func (s step) globalDefaultBackend() string {
 
 // errorBackend names the backend for an Ingress's custom errors. It is "" where the built-in 404 answers.
 func (s step) errorBackend(in *ingress) string {
-	return cmp.Or(s.liveBackend(in.customDefault()), s.globalDefaultBackend())
+	if name := s.liveBackend(in.customDefault()); name != "" {
+		return name
+	}
+	return s.globalDefaultBackend()
+}
+
+func checkGlobalDefaultBackend(s step) {
+	name := s.flags().DefaultBackendService
+	if service := (servicePort{namespace: name.Namespace, name: name.Name}); service.name != "" {
+		if _, err := findTarget(s.c, service, corev1.ProtocolTCP); err != nil {
+			s.report(because(place{object: service.key()}.failed(err), "the built-in 404 stands in for --default-backend-service"))
+		}
+	}
 }

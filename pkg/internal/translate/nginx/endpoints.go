@@ -82,9 +82,7 @@ func checkService(s step, in *ingress, p *rulePath) bool {
 	if p != in.defaultPath {
 		field = field.Child("backend")
 	}
-	f := in.at(field.Child("service")).failed(err)
-	f.Message += ", so this backend has no endpoints"
-	s.report(f)
+	s.report(because(in.at(field.Child("service")).failed(err), "this backend has no endpoints"))
 	return !isMissing(err)
 }
 

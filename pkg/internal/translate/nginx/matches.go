@@ -16,9 +16,11 @@ func (p *rulePath) pattern() model.Pattern {
 	return model.Pattern{Source: "^" + p.text, IgnoreCase: true}
 }
 
+func (p *rulePath) looksLikePattern() bool { return strings.ContainsAny(p.text, patternChars) }
+
 // patternError says why the path cannot be a pattern. Most paths need no compiling to tell.
 func (p *rulePath) patternError() error {
-	if !p.compiled && strings.ContainsAny(p.text, patternChars) {
+	if !p.compiled && p.looksLikePattern() {
 		_, p.compileError = value.Compiles(p.pattern())
 	}
 	p.compiled = true
@@ -64,8 +66,7 @@ func (h *host) chooseMatches() {
 }
 
 func (r *route) asksForPattern() bool {
-	// The catch-all's default backend takes no rewrite.
-	return len(r.ingress.rules) > 0 && (useRegex.get(r) || rewrites(r.ingress, r.path))
+	return !r.bare() && (useRegex.get(r) || rewrites(r.ingress, r.path))
 }
 
 func (r *route) matchLiteral(how model.PathType) {

@@ -25,6 +25,10 @@ type option[T any] struct {
 	chars string
 	// tolerated is more punctuation, which ingress-nginx rejects and Lintel takes with a note.
 	tolerated string
+	// parsesEmpty hands an empty annotation to the type. Otherwise it counts as absent.
+	parsesEmpty bool
+	// overriddenBy names the annotation that spares an Ingress from a bad value of this ConfigMap key, if in is not both.
+	overriddenBy string
 	// unsupported is why Lintel cannot honour the option. In a feature that
 	// protects, using it closes the routes concerned.
 	unsupported string
@@ -114,6 +118,8 @@ type entry struct {
 	scope            scope
 	onError          consequence
 	chars, tolerated string
+	parsesEmpty      bool
+	overriddenBy     string
 	unsupported, doc string
 	moot             bool
 	feature          *feature
@@ -128,9 +134,14 @@ func (o *option[T]) enlist(f *feature) *entry {
 			panic(fmt.Sprintf("nginx: the default of %s: %v", o.name, err))
 		}
 	}
+	overriddenBy := o.overriddenBy
+	if o.in == both {
+		overriddenBy = o.name
+	}
 	return &entry{
 		name: o.name, alias: o.alias, in: o.in, typeName: o.kind.Name, want: o.kind.Want, fallback: o.fallback,
 		risk: o.risk, scope: o.scope, onError: o.onError, chars: o.chars, tolerated: o.tolerated,
+		parsesEmpty: o.parsesEmpty, overriddenBy: overriddenBy,
 		unsupported: o.unsupported, doc: o.doc, moot: o.moot, feature: f,
 		parse: func(text string) (any, error) { return o.kind.Parse(text) },
 	}
@@ -186,6 +197,15 @@ func (o *option[T]) lookup(h holder) (T, bool) {
 		return w.value.(T), true
 	}
 	return o.parsedValue, false
+}
+
+// override is get, but gives the zero value for the default. It suits the model's fields whose zero means that default.
+func (o *option[T]) override(h holder) T {
+	var v T
+	if layer, w := o.find(h); layer != nil {
+		v = w.value.(T)
+	}
+	return v
 }
 
 // annotates reports whether the Ingress itself gives the option a good value.

@@ -66,6 +66,12 @@ func (p place) failed(err error) finding.Finding {
 	return p.invalid(err.Error(), "")
 }
 
+// because adds what follows from a finding to its message.
+func because(f finding.Finding, consequence string) finding.Finding {
+	f.Message += ", so " + consequence
+	return f
+}
+
 // step is what every hook's argument has in common: the unit that is running, and the ConfigMap.
 type step struct {
 	c      *translate.Context
@@ -89,7 +95,6 @@ func (s step) reportLoss(f finding.Finding, effect finding.Effect, consequence s
 	}
 	reason := fmt.Sprintf("%s: %s: %s", f.Object, f.Field, f.Message)
 	f.Effect = effect
-	f.Message += ", so " + consequence
-	s.report(f)
+	s.report(because(f, consequence))
 	return reason
 }

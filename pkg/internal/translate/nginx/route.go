@@ -15,10 +15,6 @@ type route struct {
 	ingress *ingress
 	// path has no Service where the controller's default backend answers.
 	path *rulePath
-	// spare marks the root that a host gets when no rule has the path /.
-	spare bool
-	// rewritten means that rewrite-target takes effect.
-	rewritten bool
 
 	filters filters
 	notes   notes
@@ -27,6 +23,14 @@ type route struct {
 }
 
 func (r *route) layers() (annotations, configMap *values) { return r.ingress.layers() }
+
+// bare reports whether this is the catch-all's root from no rule, which takes no rewrite and no redirect.
+func (r *route) bare() bool { return len(r.ingress.rules) == 0 }
+
+// servedByService reports whether the first backend is the path's own Service, and no default backend.
+func (r *route) servedByService() bool {
+	return len(r.out.Backends) > 0 && r.out.Backends[0].Name == backendUnit{service: r.path.service}.name()
+}
 
 // close makes this one route answer 503.
 func (r *route) close(f finding.Finding) {

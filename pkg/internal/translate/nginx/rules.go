@@ -84,6 +84,9 @@ func (in *ingress) readRules() {
 			in.refuse(in.at(r.field.Child("host")).invalid(value.Quote(written.Host)+" is not a host name", "write a DNS name with no port or scheme"))
 			continue
 		}
+		if written.Host != strings.ToLower(written.Host) {
+			in.report(in.at(r.field.Child("host")).warning("an API server refuses a host with capital letters", "write it in lower case"))
+		}
 		if written.HTTP != nil {
 			for j := range written.HTTP.Paths {
 				r.paths = append(r.paths, in.readPath(&written.HTTP.Paths[j], r.field.Child("http").Child("paths").Index(j)))
@@ -102,6 +105,9 @@ func (in *ingress) readPath(written *networkingv1.HTTPIngressPath, field finding
 		text:     cmp.Or(written.Path, "/"),
 		pathType: ptr.Deref(written.PathType, networkingv1.PathTypeImplementationSpecific),
 		service:  in.readBackend(&written.Backend, field.Child("backend")),
+	}
+	if written.PathType == nil {
+		in.report(in.at(field).warning("an API server refuses a path with no pathType", "set it to Prefix, which is how it is read here"))
 	}
 	switch p.pathType {
 	case networkingv1.PathTypeExact, networkingv1.PathTypePrefix, networkingv1.PathTypeImplementationSpecific:

@@ -6,6 +6,8 @@
 package nginx
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
 )
@@ -25,16 +27,26 @@ func (Translator) Kinds() []string { return []string{translate.Ingress} }
 func (Translator) TranslateGlobals(c *translate.Context) {
 	translate.Keep(c, settingsUnit{})
 	translate.Keep(c, hostUnit(model.CatchAll))
+	translate.Keep(c, streamsUnit(corev1.ProtocolTCP))
+	translate.Keep(c, streamsUnit(corev1.ProtocolUDP))
 }
 
 // Translate implements translate.Translator. It also takes the controller's own ConfigMaps, for admission.
-func (t Translator) Translate(c *translate.Context, key translate.Key) {
-	if key.Kind == translate.ConfigMap {
+func (Translator) Translate(c *translate.Context, key translate.Key) {
+	switch flags := c.Options(); {
+	case key.Kind == translate.Ingress:
+		translateIngress(c, key)
+	case key == configMapKey(flags.ConfigMap):
 		translate.Keep(c, settingsUnit{})
+		c.Claim(translate.Claim{})
+	case key == configMapKey(flags.TCPServicesConfigMap) || key == configMapKey(flags.UDPServicesConfigMap):
+		translate.Keep(c, streamsUnit(corev1.ProtocolTCP))
+		translate.Keep(c, streamsUnit(corev1.ProtocolUDP))
+		c.Claim(translate.Claim{})
 	}
-	if key.Kind != translate.Ingress {
-		return
-	}
+}
+
+func translateIngress(c *translate.Context, key translate.Key) {
 	in := translate.Read(c, ingressUnit(key))
 	if in == nil {
 		return
@@ -51,12 +63,14 @@ func (t Translator) Translate(c *translate.Context, key translate.Key) {
 	c.Claim(claim)
 }
 
-// settingsUnit publishes the settings, and keeps the listeners.
+// settingsUnit publishes the settings.
 type settingsUnit struct{}
 
 func (settingsUnit) Translate(c *translate.Context) struct{} {
 	cfg := translate.Read(c, configUnit{})
-	out := cfg.out
+	s, out := step{c, cfg}, cfg.out
+	out.TLS.DefaultCertificate = loadDefaultCertificate(s)
+	checkGlobalDefaultBackend(s)
 	c.Publish(&out)
 	return struct{}{}
 }

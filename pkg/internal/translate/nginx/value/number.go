@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"lintel.dev/lintel/pkg/internal/nginxconf"
 )
 
 // Bool is what Go's ParseBool takes.
@@ -56,9 +58,14 @@ var Port = Type[uint16]{Name: "port", Want: "a port from 1 to 65535", Parse: fun
 }}
 
 // Seconds is a number of seconds with no unit.
-var Seconds = Refine(Count, "seconds", "a number of seconds with no unit, such as 60", func(n int) (time.Duration, error) {
-	return time.Duration(n) * time.Second, nil
-})
+// Timeout is the same, and is not zero.
+var Seconds, Timeout = seconds(Count), seconds(Positive)
+
+func seconds(number Type[int]) Type[time.Duration] {
+	return Refine(number, "seconds", "a number of seconds with no unit, such as 60", func(n int) (time.Duration, error) {
+		return time.Duration(n) * time.Second, nil
+	})
+}
 
 // Size is a number of bytes, or of k, m or g in powers of 1024.
 var Size = Type[int64]{Name: "size", Want: "a number with an optional k, m or g, such as 8m", Parse: func(text string) (int64, error) {
@@ -69,7 +76,7 @@ var Size = Type[int64]{Name: "size", Want: "a number with an optional k, m or g,
 		}
 	}
 	n, err := strconv.ParseInt(digits, 10, 64-shift)
-	if err != nil || !isDigit(rune(digits[0])) {
+	if err != nil || strings.ContainsAny(digits, "+-") {
 		return 0, Not(text, "a size")
 	}
 	return n << shift, nil
@@ -84,37 +91,11 @@ var GoDuration = Type[time.Duration]{Name: "duration", Want: "a duration such as
 	return parsed, nil
 }}
 
-const day = 24 * time.Hour
-
-var timeUnits = map[string]time.Duration{
-	"ms": time.Millisecond, "": time.Second, "s": time.Second, "m": time.Minute, "h": time.Hour,
-	"d": day, "w": 7 * day, "M": 30 * day, "y": 365 * day,
-}
-
 // Time is nginx's notation: numbers with units, largest first, where no unit is seconds.
 var Time = Type[time.Duration]{Name: "time", Want: "a time such as 90s or 1h30m", Parse: func(text string) (time.Duration, error) {
-	var total time.Duration
-	previous := time.Duration(math.MaxInt64)
-	for rest := strings.TrimSpace(text); ; {
-		var digits, name string
-		digits, rest = span(rest, isDigit)
-		name, rest = span(rest, func(r rune) bool { return !isDigit(r) })
-		n, err := strconv.ParseInt(digits, 10, 64)
-		unit, known := timeUnits[strings.TrimRight(name, " ")]
-		if err != nil || !known || unit >= previous || n > int64((math.MaxInt64-total)/unit) {
-			return 0, Not(text, "a time")
-		}
-		total, previous = total+time.Duration(n)*unit, unit
-		if rest == "" {
-			return total, nil
-		}
+	parsed, ok := nginxconf.ParseTime(strings.TrimSpace(text))
+	if !ok {
+		return 0, Not(text, "a time")
 	}
+	return parsed, nil
 }}
-
-func isDigit(r rune) bool { return '0' <= r && r <= '9' }
-
-// span splits text after its leading run of some characters.
-func span(text string, inRun func(rune) bool) (run, rest string) {
-	rest = strings.TrimLeftFunc(text, inRun)
-	return text[:len(text)-len(rest)], rest
-}
