@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"os"
 	"sync"
 	"time"
 
@@ -58,7 +57,7 @@ func sharedSink(env filter.Env, to Destination) (*sink, error) {
 		return nil, err
 	}
 	return filter.Shared(env, to, func() (*sink, error) {
-		return newSink(to, os.Stdout, dropped.WithLabelValues(), env.Logger()), nil
+		return newSink(to, env.Stdout(), dropped.WithLabelValues(), env.Logger()), nil
 	})
 }
 

@@ -53,6 +53,7 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	r := reporter{current, out}
 	r.build()
 	r.connections(c.env.Connections())
+	r.loads(c.env.Loads())
 	r.process()
 	for _, o := range c.objects.Range {
 		o.(*objectSeries).collect(current, out)

@@ -51,6 +51,24 @@ func (r reporter) connections(c filter.Connections) {
 	r.counter("nginx_process_requests_total", "Requests so far, for any host.", float64(c.Requests))
 }
 
+func (r reporter) loads(l filter.Loads) {
+	r.counter("success", "Changes of configuration that were applied whole.", float64(l.Succeeded))
+	if l.Failed > 0 {
+		r.counter("errors", "Changes of configuration of which a part was rejected.", float64(l.Failed))
+	}
+	var ok, hash, when float64
+	if l.LastOK {
+		// A float holds 53 bits exactly.
+		ok, hash = 1, float64(l.Hash>>11)
+	}
+	if l.Succeeded > 0 {
+		when = float64(l.LastSuccess.Unix())
+	}
+	r.gauge("config_hash", "Hash of the configuration; 0 if a part of the last change was rejected.", hash)
+	r.gauge("config_last_reload_successful", "Whether the last change of configuration was applied whole.", ok)
+	r.gauge("config_last_reload_successful_timestamp_seconds", "Unix time of the last change that was applied whole.", when)
+}
+
 // process leaves out what the system does not tell, which is most of it outside Linux.
 func (r reporter) process() {
 	r.gauge("nginx_process_num_procs", "Processes of the proxy.", 1)
