@@ -47,7 +47,7 @@ var proxyRedirectFeature = feature{
 			redirects, _ = recall[redirectRules](r.config.notes)
 		}
 		config := proxyredirect.Config{
-			Redirects:     redirects,
+			Redirects: redirects, Relative: relativeRedirects.get(r), WithPort: usePortInRedirects.get(r),
 			CookieDomains: proxyCookieDomain.get(r), CookiePaths: proxyCookiePath.get(r),
 		}
 		if !config.Empty() && r.speaksHTTP1() {
