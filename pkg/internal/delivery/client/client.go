@@ -120,15 +120,12 @@ func (c *Client) restore() {
 func (c *Client) apply(delta model.Delta, kind string) {
 	start := time.Now()
 	c.options.DataPlane.Apply(delta)
-	changed, rejected := c.held.apply(delta, c.options.DataPlane.Rejections())
+	changed := c.held.apply(delta, c.options.DataPlane.Rejections())
 	c.metrics.applied(kind, time.Since(start), &c.held)
 	if delta.Snapshot {
 		c.configured.Store(true)
 	}
 
-	for _, rejection := range rejected {
-		c.options.Logger.Warnw("Rejected a resource", "resource", rejection.Key.String(), "reason", rejection.Reason)
-	}
 	for link := range c.links {
 		link.touch(changed, len(c.held.byKey))
 	}

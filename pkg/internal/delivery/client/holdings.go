@@ -33,9 +33,8 @@ func newHoldings() holdings {
 	return holdings{byKey: map[model.Key]model.Entry{}, stillServed: map[model.Key]model.Entry{}}
 }
 
-// apply records a delta and the rejections that stand after it.
-// It returns the keys that replicas must hear about, and the rejections that are new.
-func (h *holdings) apply(delta model.Delta, standing []model.Rejection) (changed []model.Key, fresh []model.Rejection) {
+// apply records a delta and the rejections that stand after it. It returns the keys that replicas must hear about.
+func (h *holdings) apply(delta model.Delta, standing []model.Rejection) (changed []model.Key) {
 	h.changed = time.Now()
 	before := h.rejections
 	h.rejections = groupRejections(standing)
@@ -66,7 +65,7 @@ func (h *holdings) apply(delta model.Delta, standing []model.Rejection) (changed
 	if len(rejected.Rejections) > 0 {
 		h.lastRejected = rejected
 	}
-	return changed, rejected.Rejections
+	return changed
 }
 
 func (h *holdings) deletedBy(delta model.Delta) []model.Key {
