@@ -52,7 +52,7 @@ func choose(t *installation.Translation, routing dataplane.Routing) Choice {
 	// A rule's own route follows those that are derived from it, and is the one to speak of.
 	for _, candidate := range slices.Backward(routing.Candidates) {
 		route := candidate.Route
-		if seen[route.Origin] || route.Origin.Field == "" || route.Match.Path.Type == model.PathNamed {
+		if seen[route.Origin] || !routes.Written(route) {
 			continue
 		}
 		seen[route.Origin] = true
@@ -82,8 +82,8 @@ func whyWins(route *model.Route) string {
 	switch {
 	case route.Closed != "":
 		return "matches, and is closed: " + route.Closed
-	case route.Origin.Field == "":
-		return "no written rule matches, so the host's default takes the request"
+	case !routes.Written(route) || route.Origin.Field == "spec.defaultBackend":
+		return "no written path matches, so the request is left to the host's defaults"
 	case route.Match.Path.Type == model.PathExact:
 		return "is the very path"
 	case route.Match.Path.Type == model.PathPattern:

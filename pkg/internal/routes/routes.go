@@ -42,7 +42,7 @@ func of(host *model.Host) []Rule {
 	seen := map[model.Origin]bool{}
 	// A rule's own route follows the exact ones that are derived from it.
 	for _, route := range slices.Backward(host.Routes) {
-		if route.Origin.Field == "" || route.Internal || route.Match.Path.Type == model.PathNamed || seen[route.Origin] {
+		if !Written(&route) || seen[route.Origin] {
 			continue
 		}
 		seen[route.Origin] = true
@@ -50,6 +50,14 @@ func of(host *model.Host) []Rule {
 		rules = append(rules, Rule{host.Name, len(host.TLS.Names) > 0, route})
 	}
 	return rules
+}
+
+// Written reports whether clients can reach a route that somebody wrote. The
+// root that a host gets for its unmatched paths names a field, but no Service.
+func Written(route *model.Route) bool {
+	origin := route.Origin
+	spare := origin.Service == "" && origin.Path == "/" && route.Closed == ""
+	return origin.Field != "" && !spare && !route.Internal && route.Match.Path.Type != model.PathNamed
 }
 
 // HostName returns a host's name as people write it.

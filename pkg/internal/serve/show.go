@@ -26,7 +26,7 @@ const mostShown = 50
 type row struct{ host, path, matching, service, object, closed string }
 
 func (r row) cells(mark terminal.Span) []terminal.Span {
-	target := terminal.Plain.Text("→ " + cmp.Or(r.service, "404"))
+	target := terminal.Plain.Text("→ " + cmp.Or(r.service, "the proxy itself"))
 	if r.closed != "" {
 		target = terminal.Red.Text("→ 503, closed")
 	}
@@ -152,13 +152,13 @@ func rejected(rejections []model.Rejection) []finding.Finding {
 	return finding.Normalize(findings)
 }
 
-// curlLine returns a command that reaches the first open rule from this machine.
+// curlLine returns a command that reaches the plainest rule from this machine.
 func (f *fileFeed) curlLine(rules []routes.Rule) string {
-	open := slices.IndexFunc(rules, func(r routes.Rule) bool { return r.Closed == "" && r.Host != model.CatchAll })
 	if len(rules) == 0 {
 		return ""
 	}
-	rule, options := rules[max(0, open)], f.Config.Translate
+	plainest := slices.IndexFunc(rules, func(r routes.Rule) bool { return r.Closed == "" && r.Match.Path.Type != model.PathPattern })
+	rule, options := rules[max(0, plainest)], f.Config.Translate
 	address := options.Address
 	if !address.IsValid() || address.IsUnspecified() {
 		address = netip.AddrFrom4([4]byte{127, 0, 0, 1})
