@@ -6,19 +6,18 @@ import (
 	"context"
 	"crypto/x509"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"slices"
-	"syscall"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/cert"
+
+	"lintel.dev/lintel/pkg/internal/tenant"
 )
 
 const (
@@ -48,23 +47,12 @@ type download struct {
 func New(allowLocal bool) *Completer {
 	var dialer net.Dialer
 	if !allowLocal {
-		dialer.Control = refuseLocal
+		dialer.Control = tenant.RefuseLocal
 	}
 	return &Completer{
 		client: &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}},
 		cache:  cache.NewLRUExpireCache(cachedIssuers),
 	}
-}
-
-func refuseLocal(_, address string, _ syscall.RawConn) error {
-	target, err := netip.ParseAddrPort(address)
-	if err != nil {
-		return err
-	}
-	if ip := target.Addr().Unmap(); ip.IsLoopback() || ip.IsLinkLocalUnicast() || ip.IsUnspecified() {
-		return errors.New("a local address needs --allow-local-targets")
-	}
-	return nil
 }
 
 // Complete appends to tls.crt the issuers up to, but without, the root. After an error it has those that were found.

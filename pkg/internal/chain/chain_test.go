@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -16,6 +17,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/cert"
+
+	"lintel.dev/lintel/pkg/internal/tenant"
 )
 
 type issued struct {
@@ -117,7 +120,7 @@ func TestComplete(t *testing.T) {
 	t.Run("loopback is refused unless allowed", func(t *testing.T) {
 		downloads.Store(0)
 		err := New(false).Complete(t.Context(), secretOf(leaf("/lower")))
-		if err == nil || downloads.Load() > 0 {
+		if !errors.Is(err, tenant.ErrLocalTarget) || downloads.Load() > 0 {
 			t.Errorf("Complete() = %v after %d downloads, want a refusal", err, downloads.Load())
 		}
 	})

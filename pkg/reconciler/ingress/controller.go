@@ -21,6 +21,7 @@ import (
 	"knative.dev/pkg/logging"
 	"knative.dev/pkg/reconciler"
 
+	"lintel.dev/lintel/pkg/internal/enginemetrics"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/pkg/sharedmain"
@@ -117,7 +118,7 @@ func newController(ctx context.Context) (*controller.Impl, error) {
 	}
 	process.Go("exporting gauges", func(ctx context.Context) error { return exportGauges(ctx, translation) })
 	if config.Translate.Metrics.Enabled {
-		process.AddGatherer(newNginxMetrics(config, translation.engine, &leader))
+		process.AddGatherer(enginemetrics.New(config, translation.engine, leader.get))
 	}
 	return impl, nil
 }

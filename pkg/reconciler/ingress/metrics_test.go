@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 	"knative.dev/pkg/reconciler"
 
+	"lintel.dev/lintel/pkg/internal/enginemetrics"
 	"lintel.dev/lintel/pkg/internal/feed"
 	"lintel.dev/lintel/pkg/internal/flags"
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -19,7 +20,7 @@ import (
 )
 
 func TestNginxFamilies(t *testing.T) {
-	t.Setenv("SYSTEM_NAMESPACE", "system")
+	t.Setenv("POD_NAMESPACE", "system")
 	t.Setenv("POD_NAME", "pod")
 	certificate := traffic.NewAuthority(t).Issue(t, "shop.test")
 	f := newFixture(t, fake.NewSimpleClientset(), translate.DefaultOptions())
@@ -27,7 +28,7 @@ func TestNginxFamilies(t *testing.T) {
 	f.apply(tlsSecret(certificate))
 
 	var leader leadership
-	handler := promhttp.HandlerFor(newNginxMetrics(flags.Defaults(), f.translation.engine, &leader), promhttp.HandlerOpts{})
+	handler := promhttp.HandlerFor(enginemetrics.New(flags.Defaults(), f.translation.engine, leader.get), promhttp.HandlerOpts{})
 	expect := func(present bool, series ...string) {
 		t.Helper()
 		answer := httptest.NewRecorder()

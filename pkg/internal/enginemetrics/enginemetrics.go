@@ -1,59 +1,44 @@
-package ingress
+// Package enginemetrics exports those of ingress-nginx's families that only translation can know.
+// They bypass OpenTelemetry, which would change their names.
+package enginemetrics
 
 import (
+	"cmp"
 	"crypto/x509"
-	"sync"
+	"os"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"knative.dev/pkg/reconciler"
-	"knative.dev/pkg/system"
 
 	"lintel.dev/lintel/pkg/internal/flags"
 	"lintel.dev/lintel/pkg/internal/translate"
 )
 
-// leadership remembers which of its Leases the controller holds, and whether it ever held one.
-type leadership struct {
-	mu      sync.Mutex
-	buckets sets.Set[string] // nil until the first is held
-}
+// Leadership reports whether this replica leads, and whether it was ever elected.
+type Leadership func() (leads, elected bool)
 
-func (l *leadership) set(bucket reconciler.Bucket, held bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if held {
-		l.buckets = l.buckets.Union(sets.New(bucket.Name()))
-	} else {
-		delete(l.buckets, bucket.Name())
-	}
-}
-
-func (l *leadership) get() (leads, hasLed bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return len(l.buckets) > 0, l.buckets != nil
-}
-
-// nginxMetrics are those of ingress-nginx's families that only the controller can know.
-// They bypass OpenTelemetry, which would change their names.
-type nginxMetrics struct {
+type collector struct {
 	engine   *translate.Engine
-	leader   *leadership
+	leader   Leadership
 	election flags.Election
 
 	leaderStatus, orphan, expiry, info *prometheus.Desc
 }
 
-func newNginxMetrics(config *flags.Config, engine *translate.Engine, leader *leadership) prometheus.Gatherer {
+// New returns the families ssl_expire_time_seconds, ssl_certificate_info, leader_election_status and orphan_ingress.
+func New(config *flags.Config, engine *translate.Engine, leader Leadership) prometheus.Gatherer {
 	const prefix = "nginx_ingress_controller_"
 	class := config.Translate.ControllerClass
-	ofController := prometheus.Labels{"controller_namespace": system.Namespace(), "controller_class": class, "controller_pod": system.PodName()}
+	host, _ := os.Hostname() // Without one, the label is empty.
+	ofController := prometheus.Labels{
+		"controller_namespace": cmp.Or(os.Getenv("POD_NAMESPACE"), os.Getenv("SYSTEM_NAMESPACE")),
+		"controller_class":     class,
+		"controller_pod":       cmp.Or(os.Getenv("POD_NAME"), host),
+	}
 	ofClass := prometheus.Labels{"class": class}
 	certificate := []string{"namespace", "host", "secret_name", "identifier"}
 
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(&nginxMetrics{
+	registry.MustRegister(&collector{
 		engine:   engine,
 		leader:   leader,
 		election: config.Election,
@@ -67,13 +52,13 @@ func newNginxMetrics(config *flags.Config, engine *translate.Engine, leader *lea
 	return registry
 }
 
-func (m *nginxMetrics) Describe(descriptions chan<- *prometheus.Desc) {
+func (m *collector) Describe(descriptions chan<- *prometheus.Desc) {
 	for _, description := range []*prometheus.Desc{m.leaderStatus, m.orphan, m.expiry, m.info} {
 		descriptions <- description
 	}
 }
 
-func (m *nginxMetrics) Collect(metrics chan<- prometheus.Metric) {
+func (m *collector) Collect(metrics chan<- prometheus.Metric) {
 	emit := func(description *prometheus.Desc, value float64, labels ...string) {
 		// A certificate's fields are a tenant's bytes, which need not be UTF-8.
 		metric, err := prometheus.NewConstMetric(description, prometheus.GaugeValue, value, labels...)
@@ -83,8 +68,8 @@ func (m *nginxMetrics) Collect(metrics chan<- prometheus.Metric) {
 		metrics <- metric
 	}
 
-	leads, hasLed := m.leader.get()
-	if hasLed && !m.election.Disabled {
+	leads, elected := m.leader()
+	if elected && !m.election.Disabled {
 		emit(m.leaderStatus, oneIf(leads), m.election.ID)
 	}
 
