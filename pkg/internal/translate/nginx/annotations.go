@@ -39,10 +39,6 @@ func (in *ingress) readAnnotations() {
 }
 
 func (in *ingress) readAnnotation(e *entry, text string, at place) {
-	if e.moot {
-		in.report(at.note("it is not needed: " + lowerFirst(e.doc)))
-		return
-	}
 	if strings.TrimSpace(text) == "" && !e.parsesEmpty {
 		in.report(at.note("it is empty, which is the same as leaving it out"))
 		return
@@ -58,6 +54,10 @@ func (in *ingress) readAnnotation(e *entry, text string, at place) {
 	switch {
 	case err != nil:
 		in.reject(e, badValue(at, e, err))
+	case e.moot:
+		in.report(at.note("it is not needed: " + lowerFirst(e.doc)))
+	case e.unsupported != "" && text == e.fallback:
+		in.report(at.note("it only repeats the default"))
 	case e.unsupported != "" && e.feature.protects:
 		in.close(at.differing().invalid("it is not supported: "+e.unsupported, "protect these paths in another way, then remove it"))
 	case e.unsupported != "":

@@ -1,6 +1,7 @@
 package nginx
 
 import (
+	"cmp"
 	"slices"
 
 	"lintel.dev/lintel/pkg/internal/model"
@@ -32,12 +33,12 @@ var (
 		doc: "Sends requests with the same value to the same endpoint, by consistent hashing. It overrides `load-balance`.",
 	}
 	hashBySubset = &option[bool]{
-		name: "upstream-hash-by-subset", in: annotation, kind: value.Bool, fallback: "false", scope: perBackend,
+		name: "upstream-hash-by-subset", in: annotation, kind: value.Bool, fallback: "false", scope: perBackend, onError: refuseIngress,
 		doc: "The value picks a group of endpoints, and one of the group is drawn at random.",
 	}
 	hashBySubsetSize = &option[int]{
-		name: "upstream-hash-by-subset-size", in: annotation, kind: value.Positive, fallback: "3", scope: perBackend,
-		doc: "The number of endpoints in such a group.",
+		name: "upstream-hash-by-subset-size", in: annotation, kind: value.Count, fallback: "3", scope: perBackend, onError: refuseIngress,
+		doc: "The number of endpoints in such a group. 0 is the default.",
 	}
 	serviceUpstream = &option[bool]{
 		name: "service-upstream", in: both, kind: value.Bool, fallback: "false", scope: perBackend,
@@ -64,7 +65,7 @@ var balancingFeature = feature{
 		if key, set := hashBy.lookup(b.owner); set {
 			b.balancing.Hash = &model.HashBalancing{Key: model.Template(key)}
 			if hashBySubset.get(b.owner) {
-				b.balancing.Hash.SubsetSize = hashBySubsetSize.get(b.owner)
+				b.balancing.Hash.SubsetSize = cmp.Or(hashBySubsetSize.get(b.owner), hashBySubsetSize.parsedValue)
 			}
 		}
 		shareOption(b.step, loadBalance, b.owner, b.users, b.String())

@@ -52,8 +52,21 @@ func (h *host) claimPaths() {
 		}
 	}
 	if claimed[rootClaim] == nil {
-		h.routes = append(h.routes, h.spareRoot())
+		claimed[rootClaim] = h.spareRoot()
+		h.routes = append(h.routes, claimed[rootClaim])
 	}
+	for _, in := range h.ingresses {
+		if root := claimed[rootClaim]; in.defaultPath != nil && len(in.rules) > 0 && root.path != in.defaultPath {
+			h.report(in.at(in.defaultPath.field).note(fmt.Sprintf("it gets no traffic of %s, whose unmatched paths go to %s", h, root.describe())))
+		}
+	}
+}
+
+func (r *route) describe() string {
+	if r.path.service.name == "" {
+		return "the controller's default backend"
+	}
+	return r.path.service.key().String()
 }
 
 // spareRoot takes the paths that no rule matches, with the annotations of the host's oldest Ingress.

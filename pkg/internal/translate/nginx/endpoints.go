@@ -74,15 +74,17 @@ func checkExternalName(name string, flags *translate.Options) error {
 
 // checkService reports a backend that leads nowhere, and returns whether its Service exists.
 func checkService(s step, in *ingress, p *rulePath) bool {
-	_, err := findTarget(s.c, p.service, corev1.ProtocolTCP)
-	if err == nil {
-		return true
-	}
 	field := p.field
 	if p != in.defaultPath {
 		field = field.Child("backend")
 	}
-	s.report(because(in.at(field.Child("service")).failed(err), "this backend has no endpoints"))
+	at, wanted := in.at(field.Child("service")), p.service.port
+	t, err := findTarget(s.c, p.service, corev1.ProtocolTCP)
+	if err != nil {
+		s.report(because(at.failed(err), "this backend has no endpoints"))
+	} else if wanted != t.port.Name && wanted != portText(t.port.Port) {
+		s.report(at.note(fmt.Sprintf("%s is taken for the Service's port %d, whose targetPort it is", wanted, t.port.Port)))
+	}
 	return !isMissing(err)
 }
 

@@ -2,8 +2,6 @@ package nginx
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
@@ -68,9 +66,7 @@ func (name hostUnit) Translate(c *translate.Context) struct{} {
 	h.claimPaths()
 	h.chooseMatches()
 	for _, f := range h.config.catalog.features {
-		if f.host != nil {
-			f.host(h)
-		}
+		isolate(f, f.host, h, h.routes[0].ingress.key, h.close)
 	}
 	for _, r := range h.routes {
 		r.build()
@@ -83,7 +79,11 @@ func (name hostUnit) Translate(c *translate.Context) struct{} {
 
 func newHost(c *translate.Context, name string) *host {
 	h := &host{step: step{c, translate.Read(c, configUnit{})}, name: name, out: model.Host{HostSet: hostSet, Name: name}}
-	for _, in := range h.owners(ingressesOn(c, name)) {
+	members, intruders := ingressesOn(c, name)
+	for _, in := range intruders {
+		h.reportIntruder(in.at(in.hostField(name)), h.String(), reservedBy(c, name))
+	}
+	for _, in := range members {
 		switch {
 		case in.canary && in.refused:
 		case in.canary:
@@ -95,45 +95,6 @@ func newHost(c *translate.Context, name string) *host {
 		}
 	}
 	return h
-}
-
-func ingressesOn(c *translate.Context, name string) []*ingress {
-	return slices.DeleteFunc(ingressesUnder(c, byHost, translate.Term{Name: name}), func(in *ingress) bool {
-		return !slices.Contains(in.hosts(), name)
-	})
-}
-
-// hasRules is the unit that says whether an Ingress serves the host of this name.
-type hasRules string
-
-func (name hasRules) Translate(c *translate.Context) bool {
-	return slices.ContainsFunc(ingressesOn(c, string(name)), func(in *ingress) bool { return !in.canary })
-}
-
-// owners drops the Ingresses of other namespaces than the oldest one's, if hosts are reserved.
-func (h *host) owners(all []*ingress) []*ingress {
-	oldest := slices.IndexFunc(all, func(in *ingress) bool { return !in.canary })
-	if h.flags().HostOwnership != translate.HostsByNamespace || oldest < 0 {
-		return all
-	}
-	owner := all[oldest]
-	var intruders []*ingress
-	all = slices.DeleteFunc(all, func(in *ingress) bool {
-		foreign := in.key.Namespace != owner.key.Namespace
-		if foreign {
-			intruders = append(intruders, in)
-		}
-		return foreign
-	})
-	for _, in := range intruders {
-		f := in.at(in.hostField(h.name)).differing().invalid(
-			fmt.Sprintf("%s is reserved for the namespace of the older %s", h, owner.key), "use another host, or move the Ingress to that namespace")
-		h.reportLoss(f, finding.Closed, "this Ingress is not served there")
-	}
-	if len(intruders) > 0 {
-		h.report(owner.at(owner.hostField(h.name)).note(fmt.Sprintf("it keeps %s from %s", h, nameSome(intruders))))
-	}
-	return all
 }
 
 // hostField returns the field in which the Ingress first names a host.

@@ -34,7 +34,12 @@ var aliasesType = value.Refine(value.List(value.Text), "list of host names", "ho
 		if _, stray := strayCharacter(core, "-._"); stray || strings.Trim(core, ".") == "" {
 			return aliases{}, value.Not(alias, "a host name")
 		}
-		parsed.names = append(parsed.names, strings.ToLower(alias))
+		// A leading dot is nginx's short form for a name and all below it.
+		if name, short := strings.CutPrefix(strings.ToLower(alias), "."); short {
+			parsed.names = append(parsed.names, name, "*."+name)
+		} else {
+			parsed.names = append(parsed.names, name)
+		}
 	}
 	parsed.names = sortedSet(parsed.names)
 	return parsed, nil
@@ -50,7 +55,7 @@ var (
 		doc: "Redirects the same name with `www.` added or removed to this host, unless a rule has that name.",
 	}
 	sslPassthrough = &option[bool]{
-		name: "ssl-passthrough", in: annotation, kind: value.Bool, fallback: "false", scope: perHost,
+		name: "ssl-passthrough", in: annotation, kind: value.Bool, fallback: "false", scope: perHost, onError: refuseIngress,
 		doc: "Relays the host's TLS connections, unopened, to the Service behind its path `/`. No HTTP rule applies to them. Needs `--enable-ssl-passthrough`.",
 	}
 )
@@ -72,8 +77,10 @@ func addAliases(h *host) {
 	}
 	h.out.PatternAliases = serverAlias.get(in).patterns
 	for _, name := range serverAlias.get(in).names {
-		switch {
+		switch owner := reservedBy(h.c, name); {
 		case name == h.name:
+		case owner.excludes(in):
+			h.reportIntruder(serverAlias.on(in), name, owner)
 		case translate.Read(h.c, hasRules(name)):
 			h.report(serverAlias.on(in).warning(name+" has a rule of its own, so it is no alias of "+h.String(), "remove it from the list"))
 		default:

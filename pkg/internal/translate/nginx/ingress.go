@@ -83,8 +83,8 @@ func (u ingressUnit) Translate(c *translate.Context) *ingress {
 	in.readRules()
 	in.readAnnotations()
 	for _, f := range cfg.catalog.features {
-		if f.ingress != nil && !in.refused {
-			f.ingress(in)
+		if !in.refused {
+			isolate(f, f.ingress, in, key, in.refuse)
 		}
 	}
 	in.checkVariables(in.step, &cfg.variables)

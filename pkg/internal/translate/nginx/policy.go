@@ -15,7 +15,7 @@ import (
 
 var (
 	riskLevel = &option[string]{
-		name: "annotations-risk-level", in: configMap, kind: value.OneOf(riskNames...), fallback: "High",
+		name: "annotations-risk-level", in: configMap, kind: value.AnyCaseOf(riskNames...), fallback: "High",
 		doc: "An Ingress with an annotation of a higher risk is refused. A word that is not known counts as Low.",
 	}
 	allowSnippets = &option[bool]{

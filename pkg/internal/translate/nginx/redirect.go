@@ -94,6 +94,11 @@ func checkRedirects(in *ingress) {
 	case temporalRedirect.annotates(in) && permanentRedirect.annotates(in):
 		in.report(permanentRedirect.on(in).warning("it has no effect beside "+temporalRedirect.name, "remove one of the two"))
 	}
+	for _, o := range []*option[model.Template]{permanentRedirect, temporalRedirect} {
+		if o.annotates(in) && in.protected() {
+			in.report(o.on(in).note("the redirect is answered before any address list, limit or password is consulted"))
+		}
+	}
 	if appRoot.get(in).String() == "/" {
 		in.report(appRoot.on(in).warning("it redirects / to itself without end", "remove it"))
 	}
@@ -114,6 +119,14 @@ func applyRedirect(r *route) {
 		r.filters.set(r.redirectTo(redirectStatus(in, temporalRedirectCode, http.StatusTemporaryRedirect), temporalRedirect.get(in)))
 	case permanentRedirect.annotates(in):
 		r.filters.set(r.redirectTo(redirectStatus(in, permanentRedirectCode, http.StatusPermanentRedirect), permanentRedirect.get(in)))
+	}
+	reportSpareRedirect(r)
+}
+
+func reportSpareRedirect(r *route) {
+	if _, redirects := filterOf[redirect.Config](r.filters); redirects && r.path.service.name == "" && len(r.ingress.pathsOn(r.host.name)) > 0 {
+		r.report(r.ingress.at(r.path.field).warning(
+			"no rule has the path / of "+r.host.String()+", so this Ingress's redirect also answers every path that no rule matches", "add a rule for /, in another Ingress"))
 	}
 }
 
@@ -147,6 +160,7 @@ func (h *host) slashRedirects() []model.Route {
 			continue
 		}
 		taken[bare] = true
+		h.report(r.ingress.at(r.path.field.Child("path")).note("it ends in a slash, so " + value.Quote(bare) + " is answered with a redirect to it"))
 		config := r.redirectTo(http.StatusMovedPermanently, model.Literal(string(exchange.AppendEscapedPath(nil, []byte(r.path.text)))))
 		config.KeepQuery = true
 		kept := slices.DeleteFunc(slices.Clone(r.filters), func(f model.FilterConfig) bool { return !shapesOwnAnswers(f) })

@@ -59,6 +59,10 @@ func checkRewrite(in *ingress) {
 			in.refuse(at.differing().invalid(p.patternError().Error(), "correct the pattern"))
 		case usesGroups && !strings.Contains(p.text, "("):
 			in.report(at.warning("it has no group, so the $ numbers in rewrite-target are empty", "capture the rest of the path, as in /app(/|$)(.*)"))
+		case !usesGroups && rewrites(in, p) && !p.exact() && !p.looksLikePattern():
+			in.report(at.note("rewrite-target replaces the whole path, so all that starts with " + value.Quote(p.text) + " goes to the same place"))
+		case p.exact() && !strings.HasSuffix(p.text, "$"):
+			in.report(at.warning("it is a pattern here, so it also matches longer paths although its type is Exact", "end it with $, and set pathType to ImplementationSpecific"))
 		}
 	}
 }

@@ -49,8 +49,8 @@ func (h *host) newRoute(in *ingress, p *rulePath) *route {
 
 func (r *route) build() {
 	for _, f := range r.config.catalog.features {
-		if f.route != nil && r.out.Closed == "" {
-			f.route(r)
+		if r.out.Closed == "" {
+			isolate(f, f.route, r, r.ingress.key, r.close)
 		}
 	}
 	if r.out.Closed != "" {

@@ -30,6 +30,12 @@ var statusPagesFeature = feature{
 		if !h.catchAll() {
 			return
 		}
+		for _, in := range h.ingresses {
+			if h.regex && (useRegex.get(in) || rewriteTarget.annotates(in)) {
+				h.report(in.at(in.hostField(h.name)).warning("with patterns on the catch-all host, the proxy no longer answers "+
+					h.flags().HealthCheckPath+" on its traffic ports, which load balancers may probe", "give the rule a host"))
+			}
+		}
 		add := func(path string, page ...model.FilterConfig) {
 			route := model.Route{Origin: model.Origin{Path: path}, Filters: append(filters(page), accesslog.Config{}).encode()}
 			h.added = append(h.added, addedRoute{Route: withPath(route, model.PathPrefix, path)})

@@ -1,5 +1,7 @@
 package nginx
 
+import "lintel.dev/lintel/pkg/internal/translate/nginx/value"
+
 const (
 	noBuffers   = "The proxy sizes its own buffers."
 	noTables    = "The proxy's tables grow as needed."
@@ -11,7 +13,10 @@ const (
 var tuningFeature = feature{
 	title: "Not needed",
 	options: []declaration{
-		notNeeded("http2-push-preload", annotation, "It has no effect in ingress-nginx either, since nginx dropped server push."),
+		&option[bool]{
+			name: "http2-push-preload", in: annotation, kind: value.Bool, onError: refuseIngress, moot: true,
+			doc: "It has no effect in ingress-nginx either, since nginx dropped server push.",
+		},
 		notNeeded("proxy-buffers-number", both, noBuffers),
 		notNeeded("proxy-busy-buffers-size", both, noBuffers),
 		notNeeded("ssl-buffer-size", configMap, noBuffers),

@@ -1,0 +1,43 @@
+package nginx_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"lintel.dev/lintel/pkg/internal/ingresstest"
+	"lintel.dev/lintel/test/traffic"
+)
+
+type Values = ingresstest.Values
+
+func want[T any](t *testing.T, what string, got, expected T) {
+	t.Helper()
+	if !cmp.Equal(got, expected) {
+		t.Errorf("%s is %#v, want %#v", what, got, expected)
+	}
+}
+
+func wantRedirect(t *testing.T, s *ingresstest.Site, url string, status int, location string, header ...string) {
+	t.Helper()
+	want(t, "the Location of "+url, s.WantStatus(status, url, header...).Header.Get("Location"), location)
+}
+
+// spread returns the distinct replicas that answer a number of requests.
+func spread(s *ingresstest.Site, requests int, url string, header ...string) []string {
+	seen := map[string]bool{}
+	for range requests {
+		seen[s.Through(url, header...).Replica] = true
+	}
+	return slices.Sorted(maps.Keys(seen))
+}
+
+// certify stores a new certificate for the hosts in a Secret.
+func certify(t *testing.T, s *ingresstest.Site, secret string, hosts ...string) traffic.Certificate {
+	t.Helper()
+	certificate := traffic.NewAuthority(t).Issue(t, hosts...)
+	s.Secret(secret, Values{"tls.crt": string(certificate.CertPEM), "tls.key": string(certificate.KeyPEM)})
+	return certificate
+}
