@@ -30,10 +30,11 @@ func (v Verdict) compare(other Verdict) int {
 	return cmp.Compare(slices.Index(verdicts, v), slices.Index(verdicts, other))
 }
 
-// verdictOf takes a missing reference as the same, since ingress-nginx misses it too.
+// verdictOf takes a missing reference, and a bad value that leaves the default
+// in force, as the same: ingress-nginx does no better with them.
 func verdictOf(f finding.Finding) Verdict {
 	switch {
-	case f.Severity == finding.Invalid || f.Effect == finding.Refused:
+	case f.Effect == finding.Refused || f.Effect == finding.Closed && f.Severity == finding.Invalid:
 		return Refused
 	case f.Differs:
 		return Differs

@@ -62,6 +62,8 @@ func (c *Config) declareSettings(fs *pflag.FlagSet) {
 	bindString(fs, &t.AnnotationsPrefix, "annotations-prefix", "What precedes the slash in annotation names.")
 	bindBool(fs, &t.EnableSSLPassthrough, "enable-ssl-passthrough", "Honour the ssl-passthrough annotation.")
 	bindBool(fs, &t.EnableTopologyAwareRouting, "enable-topology-aware-routing", "Prefer endpoints hinted for the proxy's zone, for Services that ask for it.")
+	bindString(fs, &t.GeoIPDirectory, "geoip-directory", "Where the proxy finds its GeoIP databases.")
+	markOwn(fs, "geoip-directory")
 	fs.Var((*list)(&t.GeoIPEditions), "maxmind-edition-ids", "GeoIP databases to load. They decide which $geoip2_* variables exist.")
 }
 

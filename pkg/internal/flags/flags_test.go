@@ -30,7 +30,7 @@ func TestFlagsReachTheirFields(t *testing.T) {
 	got, _, err := parse(`--controller-class=example.com/edge --ingress-class edge --ingress-class-by-name --watch-ingress-without-class
 		--watch-namespace=shop --configmap=a/settings --tcp-services-configmap=a/tcp --udp-services-configmap=a/udp
 		--default-backend-service=a/fallback --default-ssl-certificate=a/tls --annotations-prefix=example.com
-		--enable-ssl-chain-completion --enable-ssl-passthrough --enable-topology-aware-routing --maxmind-edition-ids=GeoIP2-ISP
+		--enable-ssl-chain-completion --enable-ssl-passthrough --enable-topology-aware-routing --maxmind-edition-ids=GeoIP2-ISP --geoip-directory=geo
 		--host-ownership=namespace --allow-local-targets --enable-annotation-validation=false --deep-inspect=false
 		--disable-catch-all --disable-svc-external-name --address=::1 --http-port=1 --https-port=2 --healthz-host=localhost
 		--healthz-port=3 --health-check-path=/up --kubeconfig=k --apiserver-host=https://api --certificate-authority=ca
@@ -51,7 +51,7 @@ func TestFlagsReachTheirFields(t *testing.T) {
 			DefaultBackendService: named("fallback"), DefaultSSLCertificate: named("tls"), AnnotationsPrefix: "example.com",
 			DisableCatchAll: true, DisableExternalName: true, EnableSSLPassthrough: true, AllowLocalTargets: true, EnableTopologyAwareRouting: true,
 			Address: netip.IPv6Loopback(), HTTPPort: 1, HTTPSPort: 2, ReservedPorts: []uint16{3, 4, 10246}, HealthCheckPath: "/up",
-			GeoIPEditions: []string{"GeoIP2-ISP"},
+			GeoIPEditions: []string{"GeoIP2-ISP"}, GeoIPDirectory: "geo",
 			Metrics: translate.Metrics{
 				Enabled: true, PerHost: true, PerUndefinedHost: true, StatusClasses: true, Exclude: []string{"a", "b"},
 				TimeBuckets: []float64{1, 2, 3}, LengthBuckets: []float64{4}, SizeBuckets: []float64{1000}, BucketFactor: 1.1, MaxBuckets: 7,

@@ -11,7 +11,7 @@ const (
 	noNginx   = "Lintel runs no nginx beside itself"
 	noReload  = "Lintel applies each change at once, with no reload"
 	webhook   = "Lintel's webhook is a Deployment of its own, which manages its certificate"
-	geoIP     = "Lintel downloads no GeoIP databases, but reads them from /etc/ingress-controller/geoip, where geoipupdate can keep them"
+	geoIP     = "Lintel downloads no GeoIP databases, but reads them from --geoip-directory, where geoipupdate can keep them"
 	logging   = "Lintel logs to standard error, at the level and in the format that config-logging sets"
 	keepState = "Lintel never clears a status when it exits"
 )

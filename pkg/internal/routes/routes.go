@@ -56,7 +56,7 @@ func of(host *model.Host) []Rule {
 // root that a host gets for its unmatched paths names a field, but no Service.
 func Written(route *model.Route) bool {
 	origin := route.Origin
-	spare := origin.Service == "" && origin.Path == "/" && route.Closed == ""
+	spare := origin.Service == "" && origin.Path == "/" && !strings.Contains(origin.Field, "paths[")
 	return origin.Field != "" && !spare && !route.Internal && route.Match.Path.Type != model.PathNamed
 }
 
