@@ -19,8 +19,7 @@ type unit struct {
 	entry model.Entry
 	holds *holds
 	// host has the names of a Host, to take them back.
-	host       *model.Host
-	rejections []model.Rejection
+	host *model.Host
 }
 
 // buildOrder has each kind after those that it refers to.
@@ -48,7 +47,7 @@ func (p *Proxy) Apply(delta model.Delta) []model.Rejection {
 			p.units[key] = &unit{}
 		}
 		released = append(released, p.build(p.units[key], put[key]))
-		rejections = append(rejections, p.units[key].rejections...)
+		rejections = append(rejections, p.rejected[key]...)
 	}
 	// New hosts show before what only old ones used is taken away.
 	p.certificates.Publish()
@@ -96,7 +95,7 @@ func (p *Proxy) changes(delta model.Delta) (put map[model.Key]model.Entry, gone 
 	}
 	for _, entry := range delta.Put {
 		delete(leaving, entry.Key)
-		if known := p.units[entry.Key]; known == nil || known.entry.Hash != entry.Hash || len(known.rejections) > 0 {
+		if known := p.units[entry.Key]; known == nil || known.entry.Hash != entry.Hash || p.rejected[entry.Key] != nil {
 			put[entry.Key] = entry
 		}
 	}
@@ -124,7 +123,9 @@ func (p *Proxy) build(u *unit, entry model.Entry) (replaced *holds) {
 			env.reject(model.Origin{}, fmt.Errorf("internal error: %v", cause))
 			replaced = env.holds
 		}
-		u.rejections = env.rejections
+		if delete(p.rejected, entry.Key); env.rejections != nil {
+			p.rejected[entry.Key] = env.rejections
+		}
 	}()
 	resource, err := entry.Decode()
 	if err != nil {
@@ -150,6 +151,7 @@ func (p *Proxy) build(u *unit, entry model.Entry) (replaced *holds) {
 
 func (p *Proxy) remove(key model.Key) {
 	delete(p.units, key)
+	delete(p.rejected, key)
 	switch key.Kind {
 	case model.KindSecret:
 		p.certificates.Delete(key.Name, soleOwner)

@@ -90,13 +90,13 @@ func (p *Proxy) bindListeners() (rejections []model.Rejection) {
 			continue
 		}
 		config, failedBefore := l.service.Load(), l.bindErr != nil
-		u := p.units[config.Key()]
+		key := config.Key()
 		switch l.bindErr = l.bind(config.Listener); {
 		case l.bindErr == nil && failedBefore:
-			u.rejections = nil
+			delete(p.rejected, key)
 		case l.bindErr != nil && !failedBefore:
-			u.rejections = []model.Rejection{{Key: config.Key(), Hash: u.entry.Hash, Reason: l.bindErr.Error()}}
-			rejections = append(rejections, u.rejections...)
+			p.rejected[key] = []model.Rejection{{Key: key, Hash: p.units[key].entry.Hash, Reason: l.bindErr.Error()}}
+			rejections = append(rejections, p.rejected[key]...)
 		}
 		// A port that is added later, and is busy, takes no proxy out of service.
 		if l.bindErr != nil && config.stream == nil && p.Ready() != nil {

@@ -41,6 +41,8 @@ type Options struct {
 	Logger *zap.Logger
 	// Address, if valid, is the only one that listeners bind.
 	Address netip.Addr
+	// ShutdownGrace is how long the proxy serves on, unready, once told to stop.
+	ShutdownGrace time.Duration
 	// Stdout takes the access log, and defaults to the process's.
 	Stdout io.Writer
 }
@@ -68,6 +70,7 @@ type Proxy struct {
 	mu        sync.Mutex
 	stage     stage
 	units     map[model.Key]*unit
+	rejected  map[model.Key][]model.Rejection
 	digests   map[model.Key]uint64
 	secrets   map[string]*model.Secret
 	readers   map[string]map[model.Key]struct{}
@@ -98,7 +101,7 @@ func New(options Options) *Proxy {
 	p := &Proxy{
 		options: options, registry: prometheus.NewRegistry(), upstream: upstream.NewManager(),
 		units: map[model.Key]*unit{}, secrets: map[string]*model.Secret{}, readers: map[string]map[model.Key]struct{}{},
-		digests: map[model.Key]uint64{}, shared: sharedState{}, hostSets: map[string]*hostSet{}, listeners: map[string]*listener{},
+		rejected: map[model.Key][]model.Rejection{}, digests: map[model.Key]uint64{}, shared: sharedState{}, hostSets: map[string]*hostSet{}, listeners: map[string]*listener{},
 	}
 	p.complaints = options.Logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
 		return zapcore.NewSamplerWithOptions(core, time.Second, complaintsPerSecond, complaintsSampled)
@@ -111,14 +114,13 @@ func New(options Options) *Proxy {
 }
 
 // Run returns once ctx has ended and the proxy has drained: it serves on for
-// the settings' grace period, stops accepting, and waits for open requests.
+// the grace period, stops accepting, and waits for open requests.
 func (p *Proxy) Run(ctx context.Context) error {
 	<-ctx.Done()
 	p.enter(leaving)
 	p.sessions.Leave()
-	settings := p.global.Load().Settings
-	time.Sleep(settings.ShutdownGrace)
-	p.stop(cmp.Or(settings.DrainTimeout, defaultDrainTimeout))
+	time.Sleep(p.options.ShutdownGrace)
+	p.stop(cmp.Or(p.global.Load().DrainTimeout, defaultDrainTimeout))
 	return nil
 }
 
@@ -173,8 +175,8 @@ func (p *Proxy) Rejections() []model.Rejection {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var all []model.Rejection
-	for _, u := range p.units {
-		all = append(all, u.rejections...)
+	for _, rejections := range p.rejected {
+		all = append(all, rejections...)
 	}
 	slices.SortStableFunc(all, func(a, b model.Rejection) int { return a.Key.Compare(b.Key) })
 	return all

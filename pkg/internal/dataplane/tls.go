@@ -106,7 +106,7 @@ const stampSize = 8
 
 func (t tickets) wrap(state tls.ConnectionState, session *tls.SessionState) ([]byte, error) {
 	if len(session.Extra) == 0 {
-		issued := binary.BigEndian.AppendUint64(nil, uint64(time.Now().Unix())) //nolint:gosec // after 1970
+		issued := binary.BigEndian.AppendUint64(nil, uint64(time.Now().Unix()))
 		session.Extra = [][]byte{append(issued, state.ServerName...)}
 	}
 	return t.keys.EncryptTicket(state, session)
@@ -117,7 +117,7 @@ func (t tickets) unwrap(ticket []byte, state tls.ConnectionState) (*tls.SessionS
 	if session == nil || len(session.Extra) != 1 || len(session.Extra[0]) < stampSize {
 		return nil, err
 	}
-	issued := time.Unix(int64(binary.BigEndian.Uint64(session.Extra[0])), 0) //nolint:gosec // as wrap wrote it
+	issued := time.Unix(int64(binary.BigEndian.Uint64(session.Extra[0])), 0)
 	if time.Since(issued) > t.lifetime || !bytes.EqualFold(session.Extra[0][stampSize:], []byte(state.ServerName)) {
 		return nil, nil
 	}

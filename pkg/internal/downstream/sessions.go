@@ -55,7 +55,7 @@ type Session struct {
 
 // Open begins a session, which waits for its first request.
 func (s *Sessions) Open(socket io.Closer) *Session {
-	session := &Session{ID: uint64(s.accepted.Add(1)), all: s, socket: socket} //nolint:gosec // a count
+	session := &Session{ID: uint64(s.accepted.Add(1)), all: s, socket: socket}
 	session.ctx, session.cancel = context.WithCancel(context.Background())
 	session.wait()
 	s.mu.Lock()

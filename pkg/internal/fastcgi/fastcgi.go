@@ -63,14 +63,14 @@ func Send(w io.Writer, params []Param, body io.Reader) error {
 func appendSize(dst []byte, text string) []byte {
 	const long = 1 << 31
 	if len(text) < 1<<7 {
-		return append(dst, byte(len(text))) //nolint:gosec // checked above
+		return append(dst, byte(len(text)))
 	}
-	return binary.BigEndian.AppendUint32(dst, uint32(len(text))|long) //nolint:gosec // a header's size
+	return binary.BigEndian.AppendUint32(dst, uint32(len(text))|long)
 }
 
 // writeRecord leaves errors to the writer, which keeps its first.
 func writeRecord(w *bufio.Writer, kind byte, content []byte) {
-	header := binary.BigEndian.AppendUint16([]byte{version, kind, 0, requestID}, uint16(len(content))) //nolint:gosec // at most maxContent
+	header := binary.BigEndian.AppendUint16([]byte{version, kind, 0, requestID}, uint16(len(content)))
 	_, _ = w.Write(append(header, 0, 0))
 	_, _ = w.Write(content)
 }

@@ -99,7 +99,7 @@ func (b *Body) nextChunk() error {
 	if err != nil || len(digits) > 16 || !exchange.ValidValue(extensions) {
 		return ErrMalformed
 	}
-	b.remaining, b.inChunk = int64(size), true //nolint:gosec // 62 bits
+	b.remaining, b.inChunk = int64(size), true
 	if b.overhead = max(0, b.overhead+int64(len(extensions))-b.remaining); b.overhead > maxOverhead {
 		return ErrMalformed
 	}

@@ -31,10 +31,8 @@ type Settings struct {
 	// ResolveIPv4Only asks for no IPv6 addresses of such targets.
 	ResolveIPv4Only bool `json:"resolveIPv4Only,omitempty"`
 
-	// ShutdownGrace is how long the proxy serves on, unready, after it is told
-	// to stop. DrainTimeout then bounds the wait for open requests; zero is 4 minutes.
-	ShutdownGrace time.Duration `json:"shutdownGrace,omitempty"`
-	DrainTimeout  time.Duration `json:"drainTimeout,omitempty"`
+	// DrainTimeout bounds the wait for open requests on exit; zero is 4 minutes.
+	DrainTimeout time.Duration `json:"drainTimeout,omitempty"`
 
 	// Closed, if set, is why every HTTP request gets 503.
 	Closed string `json:"closed,omitempty"`

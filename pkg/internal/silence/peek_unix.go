@@ -13,7 +13,7 @@ func peek(fd uintptr) State {
 	if runtime.GOOS == "linux" {
 		hungUp |= 0x2000 // POLLRDHUP shows a close even behind unread bytes
 	}
-	socket := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN | hungUp}} //nolint:gosec // a descriptor
+	socket := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN | hungUp}}
 	switch ready, _ := unix.Poll(socket, 0); {
 	case ready <= 0:
 		return Quiet

@@ -80,7 +80,7 @@ func (r roundRobin) pick(_ *exchange.Exchange, tried []exchange.Attempt) choice 
 	// An ejected endpoint loses its turn, so that its neighbour gets no double share.
 	from := 0
 	for range r.endpoints {
-		if from = int(r.turn.Add(1) % uint64(len(r.endpoints))); !r.endpoints[from].ejected() { //nolint:gosec // an index
+		if from = int(r.turn.Add(1) % uint64(len(r.endpoints))); !r.endpoints[from].ejected() {
 			break
 		}
 	}

@@ -58,7 +58,7 @@ var requestVariables = map[string]Appender{
 	"proxy_protocol_server_port": port(func(x *exchange.Exchange) netip.AddrPort { return x.Conn.ProxyDestination }),
 	"proxy_add_x_forwarded_for":  forwardedFor(func(x *exchange.Exchange) netip.Addr { return x.Client.Addr }),
 	"full_x_forwarded_for":       forwardedFor(func(x *exchange.Exchange) netip.Addr { return x.Client.Peer }),
-	"connection":                 number(func(x *exchange.Exchange) int64 { return int64(x.Conn.ID) }), //nolint:gosec // a serial number
+	"connection":                 number(func(x *exchange.Exchange) int64 { return int64(x.Conn.ID) }),
 	"connection_requests":        number(func(x *exchange.Exchange) int64 { return x.Conn.Requests.Load() }),
 
 	"namespace":     text(func(x *exchange.Exchange) string { return x.Route.Namespace }),
