@@ -115,7 +115,7 @@ type setup struct {
 	tokenFile, stateDir string
 }
 
-func startProxy(t *testing.T, cluster *deliverytest.Cluster, s setup, addresses ...string) *proxy {
+func startProxy(t testing.TB, cluster *deliverytest.Cluster, s setup, addresses ...string) *proxy {
 	t.Helper()
 	s.stateDir = cmp.Or(s.stateDir, t.TempDir())
 	if s.tokenFile == "" {
@@ -145,7 +145,7 @@ func startProxy(t *testing.T, cluster *deliverytest.Cluster, s setup, addresses 
 	return p
 }
 
-func tokenFile(t *testing.T, token string) string {
+func tokenFile(t testing.TB, token string) string {
 	path := filepath.Join(t.TempDir(), "token")
 	deliverytest.WriteFile(t, path, []byte(token))
 	return path
@@ -156,7 +156,7 @@ func pod(name string) setup {
 }
 
 // awaitServing waits until the proxy serves these entries and no others.
-func (p *proxy) awaitServing(t *testing.T, entries ...model.Entry) {
+func (p *proxy) awaitServing(t testing.TB, entries ...model.Entry) {
 	t.Helper()
 	want := map[model.Key]model.Hash{}
 	for _, entry := range entries {
@@ -212,7 +212,7 @@ func snapshot(entries ...model.Entry) model.Delta { return model.Delta{Snapshot:
 func put(entries ...model.Entry) model.Delta      { return model.Delta{Put: entries} }
 
 // startSynced returns a cluster and a replica that has these entries.
-func startSynced(t *testing.T, entries ...model.Entry) (*deliverytest.Cluster, *deliverytest.Replica) {
+func startSynced(t testing.TB, entries ...model.Entry) (*deliverytest.Cluster, *deliverytest.Replica) {
 	cluster := deliverytest.NewCluster(t)
 	replica := cluster.Start(t, "first")
 	replica.Apply(snapshot(entries...))

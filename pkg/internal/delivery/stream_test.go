@@ -105,6 +105,10 @@ func TestAProxyMovesToANewLeader(t *testing.T) {
 
 	next.SetLeader(true)
 	p.awaitServing(t, fresh)
+
+	// When the latest claim is withdrawn, the one that stands counts again.
+	next.SetLeader(false)
+	p.awaitServing(t, stale)
 }
 
 func TestServedMeansEveryReadyProxy(t *testing.T) {

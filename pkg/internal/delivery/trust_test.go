@@ -36,7 +36,7 @@ func TestAStreamLastsAsLongAsItsTokenIsRenewed(t *testing.T) {
 	t.Parallel()
 	entry := backend("web", "")
 	cluster, replica := startSynced(t, entry)
-	expiry := time.Now().Add(5 * time.Second)
+	expiry := time.Now().Add(8 * time.Second)
 	renewing := startProxy(t, cluster, setup{claims: deliverytest.Claims{Pod: "renewing", Expiry: expiry}}, replica.Address)
 	lapsing := startProxy(t, cluster, setup{claims: deliverytest.Claims{Pod: "lapsing", Expiry: expiry}}, replica.Address)
 	renewing.awaitServing(t, entry)

@@ -154,35 +154,13 @@ func (c *Client) hear(from *link, message wire.Message) {
 }
 
 func (c *Client) hearAnnouncement(from *link, announcement wire.Announcement) {
-	was, now := from.announced.Replica, announcement.Replica
+	promoted := !from.leads()
 	from.announced = announcement
-	// The leader renews a Lease, and so cannot have been cut off from the API server for long. It is also
-	// the one that writes status, by comparing its own hashes with ours. The latest claim to lead counts.
-	promoted := now.Synced && now.Leader && (!was.Synced || !was.Leader)
-	switch {
-	case promoted || c.source == nil && now.Synced:
-		c.follow(from)
-	case from == c.source:
-		c.adopt(announcement)
-	}
-	c.linksChanged()
-}
-
-// follow makes a link the source.
-func (c *Client) follow(source *link) {
-	if source != c.source {
-		c.source = source
-		c.want++
-		c.options.Logger.Infow("Taking the configuration from a controller", "controller", source.announced.Replica.Name)
-	}
-	c.adopt(source.announced)
-}
-
-func (c *Client) adopt(announcement wire.Announcement) {
-	c.options.SetRuntime(announcement.Runtime)
-	// A node stays in its zone, so a replica that could not look it up takes nothing away.
-	if announcement.Zone != "" {
-		c.options.DataPlane.SetZone(announcement.Zone)
+	// A former leader may not know it yet, so the latest claim counts.
+	if promoted && from.leads() {
+		c.chooseSource(from)
+	} else {
+		c.chooseSource(c.source)
 	}
 }
 
@@ -192,32 +170,41 @@ func (c *Client) join(l *link) {
 	c.links[l] = struct{}{}
 }
 
-// leave forgets a link, and finds another source if it was that.
 func (c *Client) leave(l *link) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.links, l)
-	defer c.linksChanged()
-	if l != c.source {
-		return
+	if l == c.source {
+		c.source = nil
 	}
-	c.source = nil
-	var best *link
-	for other := range c.links {
-		if replica := other.announced.Replica; replica.Synced && (best == nil || replica.Leader) {
-			best = other
-		}
-	}
-	if best != nil {
-		c.follow(best)
-	}
+	c.chooseSource(c.source)
 }
 
-func (c *Client) linksChanged() {
-	for link := range c.links {
-		signal(link.pending)
+// chooseSource takes the candidate, which may be nil, unless there is a better replica.
+//
+// The leader is best. It renews a Lease, and so cannot have been cut off from the API server for long;
+// and it writes status, by comparing its own hashes with ours. Any other that is synced will do.
+func (c *Client) chooseSource(candidate *link) {
+	for l := range c.links {
+		if l.announced.Replica.Synced && (candidate == nil || l.leads() && !candidate.leads()) {
+			candidate = l
+		}
+		signal(l.pending)
 	}
-	c.metrics.connected(len(c.replicas()), c.source != nil)
+	c.metrics.connected(len(c.replicas()), candidate != nil)
+	if candidate == nil {
+		return
+	}
+	if candidate != c.source {
+		c.source = candidate
+		c.want++
+		c.options.Logger.Infow("Taking the configuration from a controller", "controller", candidate.announced.Replica.Name)
+	}
+	c.options.SetRuntime(candidate.announced.Runtime)
+	// A node stays in its zone, so a replica that could not look it up takes nothing away.
+	if zone := candidate.announced.Zone; zone != "" {
+		c.options.DataPlane.SetZone(zone)
+	}
 }
 
 // signal wakes the reader of a channel of size one, without waiting for it.

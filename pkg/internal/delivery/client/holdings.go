@@ -86,6 +86,10 @@ func (h *holdings) deletedBy(delta model.Delta) []model.Key {
 }
 
 func (h *holdings) put(entry model.Entry) {
+	// The data plane keeps the body that it has of an unchanged resource, and one copy is enough.
+	if h.byKey[entry.Key].Hash == entry.Hash {
+		return
+	}
 	served := h.served(entry.Key)
 	h.byKey[entry.Key] = entry
 	delete(h.stillServed, entry.Key)

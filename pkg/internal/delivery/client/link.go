@@ -35,6 +35,8 @@ type link struct {
 	unreported map[model.Key]struct{}
 }
 
+func (l *link) leads() bool { return l.announced.Replica.Synced && l.announced.Replica.Leader }
+
 // touch notes changed keys. A replica that stalls costs at most as many records as an inventory has.
 func (l *link) touch(keys []model.Key, held int) {
 	defer signal(l.pending)

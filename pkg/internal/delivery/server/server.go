@@ -28,9 +28,9 @@ type Server struct {
 	changed      time.Time
 	lastRejected diagnostics.Dump
 	sessions     map[*session]struct{}
-	// expected has the pods that the cluster sends traffic to.
-	expected  []string
-	observers []func()
+	// expected has the pods that the cluster sends traffic to, and absent those of them that have no session.
+	expected, absent []string
+	observers        []func()
 }
 
 type entries map[model.Key]model.Entry
@@ -124,7 +124,12 @@ func (s *Server) SetLeader(leader bool) { s.update(func() { s.replica.Leader = l
 func (s *Server) SetRuntime(change func(*wire.Runtime)) { s.update(func() { change(&s.runtime) }) }
 
 // Expect names the pods that get traffic. While one of them has no stream here, nothing counts as served.
-func (s *Server) Expect(pods []string) { s.update(func() { s.expected = pods }) }
+func (s *Server) Expect(pods []string) {
+	s.update(func() {
+		s.expected = pods
+		s.findAbsent()
+	})
+}
 
 // Notify registers a function to call when a verdict or a proxy's state may have changed. It must not block.
 func (s *Server) Notify(observer func()) {

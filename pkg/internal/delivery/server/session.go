@@ -41,22 +41,32 @@ func (s *session) wake() {
 	}
 }
 
-func (s *session) ready() bool { return s.status.Configured && s.status.Unready == "" }
+func (s *session) ready() bool { return s.status.Ready() }
 
 // hear applies a proxy's report, and returns the rejections that it brings.
 // A session counts from its first report, since nothing is known of the proxy before.
 func (s *Server) hear(session *session, report wire.Report) ([]model.Rejection, error) {
-	defer s.notify()
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	// Most reports bring only counts, which bear on no verdict.
+	notable := report.Inventory || len(report.Holdings) > 0 || session.ready() != report.Status.Ready()
+	rejections, err := s.applyReport(session, report)
+	s.mu.Unlock()
+	if notable {
+		s.notify()
+	}
+	return rejections, err
+}
+
+func (s *Server) applyReport(session *session, report wire.Report) ([]model.Rejection, error) {
 	if session.closed {
 		return nil, status.Error(codes.Canceled, "the stream has ended")
 	}
 	if report.Inventory || session.progress == nil {
 		session.progress = newProgress(s.group(session.proxy.Group))
+		s.sessions[session] = struct{}{}
+		s.findAbsent()
 	}
 	progress := session.progress
-	s.sessions[session] = struct{}{}
 	session.status, session.want = report.Status, report.Want
 	session.wake()
 
@@ -118,5 +128,6 @@ func (s *Server) forget(session *session) {
 	s.update(func() {
 		session.closed = true
 		delete(s.sessions, session)
+		s.findAbsent()
 	})
 }

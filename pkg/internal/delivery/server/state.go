@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -36,27 +37,16 @@ func (s *Server) Verdict(key model.Key) serving.Verdict {
 		}
 	}
 	slices.SortFunc(rejections, compareRejections)
-	return serving.Verdict{Served: s.replica.Synced && ready > 0 && holding == ready && len(s.absent()) == 0, Rejections: rejections}
+	return serving.Verdict{Served: s.replica.Synced && ready > 0 && holding == ready && len(s.absent) == 0, Rejections: rejections}
 }
 
-// absent returns the pods that get traffic and have no stream here.
-func (s *Server) absent() []string {
-	var absent []string
-	for _, pod := range s.expected {
-		if !s.connected(pod) {
-			absent = append(absent, pod)
-		}
-	}
-	return absent
-}
-
-func (s *Server) connected(pod string) bool {
+// findAbsent must follow every change of the sessions or of the expected pods.
+func (s *Server) findAbsent() {
+	connected := make(map[string]bool, len(s.sessions))
 	for session := range s.sessions {
-		if session.name == pod {
-			return true
-		}
+		connected[session.name] = true
 	}
-	return false
+	s.absent = slices.DeleteFunc(slices.Clone(s.expected), func(pod string) bool { return connected[pod] })
 }
 
 // Nodes returns the nodes of the ready proxies, sorted.
@@ -93,10 +83,7 @@ func (s *Server) standingRejections() []model.Rejection {
 }
 
 func compareRejections(a, b model.Rejection) int {
-	if order := a.Key.Compare(b.Key); order != 0 {
-		return order
-	}
-	return strings.Compare(a.Origin.Field+a.Reason, b.Origin.Field+b.Reason)
+	return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.Origin.Field, b.Origin.Field), cmp.Compare(a.Reason, b.Reason))
 }
 
 // SetFindings implements serving.Proxies.
@@ -130,7 +117,7 @@ func (s *Server) proxies() []overview.Proxy {
 	for _, session := range newest {
 		proxies = append(proxies, session.describe())
 	}
-	for _, pod := range s.absent() {
+	for _, pod := range s.absent {
 		proxies = append(proxies, overview.Proxy{Name: pod, State: overview.Disconnected})
 	}
 	slices.SortFunc(proxies, func(a, b overview.Proxy) int { return strings.Compare(a.Name, b.Name) })

@@ -62,6 +62,9 @@ type Status struct {
 	ServerErrors uint64 `json:"serverErrors,omitempty"`
 }
 
+// Ready reports whether the proxy takes traffic.
+func (s Status) Ready() bool { return s.Configured && s.Unready == "" }
+
 // Holding acknowledges one resource, or rejects it.
 type Holding struct {
 	Key model.Key `json:"key"`

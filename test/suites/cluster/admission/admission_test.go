@@ -114,7 +114,7 @@ func TestAdmission(t *testing.T) {
 			"config-logging": "loglevel.proxy", "config-observability": "runtime-profiling",
 			"config-leader-election": "lease-duration", "config-ingress": "whitelist-source-range",
 		} {
-			expect(t, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: lintel-system, name: %s}, data: {%s: nonsense}}", name, key),
+			expect(t, fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {namespace: lintel-system, name: %s}\ndata: {%s: nonsense}", name, key),
 				false, key, "nonsense")
 		}
 	})
