@@ -52,7 +52,7 @@ func run(ctx context.Context, o *options, process *process) error {
 	if err != nil {
 		return fmt.Errorf("--state-dir: %w", err)
 	}
-	plane := dataplane.New(dataplane.Options{Logger: process.logger, Address: o.address})
+	plane := dataplane.New(dataplane.Options{Logger: process.logger, Address: o.address, ShutdownGrace: seconds(o.grace)})
 	stream := client.New(client.Options{
 		Controllers: o.controllers, CAFile: o.caFile, TokenFile: o.tokenFile,
 		Store: saved, DataPlane: countedPlane{plane}, SetRuntime: process.configure, Logger: logger,
@@ -97,7 +97,6 @@ func run(ctx context.Context, o *options, process *process) error {
 		}
 		probes.BeginShutdown()
 		logger.Infow("Shutting down", "grace", seconds(o.grace))
-		time.Sleep(seconds(o.grace))
 		err := plane.Run(ctx)
 		logger.Info("Drained")
 		time.Sleep(seconds(o.linger))
