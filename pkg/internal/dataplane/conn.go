@@ -29,10 +29,12 @@ func (l *listener) serveConn(conn net.Conn, session *downstream.Session) {
 	socket := &silence.Conn{Conn: conn, ReadBy: silence.Now() + limits.HeaderTimeout, WriteTimeout: limits.SendTimeout}
 	facts := &exchange.Conn{ID: session.ID, Peer: addrPort(conn.RemoteAddr()), Local: addrPort(conn.LocalAddr()), Destination: config.hosts}
 	if config.ProxyProtocol {
+		socket.ReadBy = silence.Now() + cmp.Or(config.ProxyHeaderTimeout, limits.HeaderTimeout)
 		if err := readProxyHeader(socket, facts); err != nil {
 			l.proxy.complaints.Debug("No valid PROXY header", zap.Stringer("peer", facts.Peer), zap.Error(err))
 			return
 		}
+		socket.ReadBy = silence.Now() + limits.HeaderTimeout
 	}
 	if config.stream != nil {
 		l.serveStream(session, facts, config.stream, &tcpSession{socket})

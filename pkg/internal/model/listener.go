@@ -29,6 +29,8 @@ type Listener struct {
 	Addresses []netip.Addr `json:"addresses,omitempty"`
 	// ProxyProtocol requires a PROXY header on every connection.
 	ProxyProtocol bool `json:"proxyProtocol,omitempty"`
+	// ProxyHeaderTimeout is the wait for it; zero is that for a request's head.
+	ProxyHeaderTimeout time.Duration `json:"proxyHeaderTimeout,omitempty"`
 
 	// HostSet names the hosts that an HTTP or HTTPS listener serves.
 	HostSet string `json:"hostSet,omitempty"`
