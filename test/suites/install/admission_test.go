@@ -44,10 +44,9 @@ func (i *installation) testBadSettingsRefused(t *testing.T) {
 		"config-observability": "metrics-protocol",
 		"config-ingress":       "proxy-body-size",
 	} {
-		out, err := i.setKeys(configMap, `"`+key+`": "nonsense"`)
-		if err == nil {
-			t.Errorf("A bad %s was admitted: %s", configMap, out)
-		} else if err := contains(out, "denied the request", key, "nonsense"); err != nil {
+		if err := i.setKeys(configMap, `"`+key+`": "nonsense"`); err == nil {
+			t.Errorf("A bad %s was admitted", configMap)
+		} else if err := contains(err.Error(), "denied the request", key, "nonsense"); err != nil {
 			t.Error(err)
 		}
 	}
@@ -59,8 +58,7 @@ func (i *installation) testBadIngressContained(t *testing.T) {
 		config := filepath.Join(program.Root(t), "config")
 		i.MustKubectl(t, "delete", "--filename="+config, "--selector=app.kubernetes.io/component=webhook")
 		await.Until(t, "the API server to forget the webhook", func() error {
-			_, err := i.Kubectl(badIngress, "apply", "--filename=-")
-			return err
+			return withOutput(i.Kubectl(badIngress, "apply", "--filename=-"))
 		})
 		// The field is a protection, so its route is closed.
 		i.awaitEverywhere(t, "http://bad.test/", http.StatusServiceUnavailable)

@@ -131,8 +131,16 @@ func (i *installation) awaitPage(t *testing.T, pod *corev1.Pod, port, path strin
 }
 
 // setKeys merges keys into a ConfigMap of the installation. They are given as the members of a JSON object.
-func (i *installation) setKeys(configMap, keys string) (string, error) {
-	return i.Kubectl("", inSystem, "patch", "configmap", configMap, `--patch={"data": {`+keys+`}}`)
+func (i *installation) setKeys(configMap, keys string) error {
+	return withOutput(i.Kubectl("", inSystem, "patch", "configmap", configMap, `--patch={"data": {`+keys+`}}`))
+}
+
+// withOutput adds what a command printed to its error, if it has one.
+func withOutput[T string | []byte](output T, err error) error {
+	if err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	return nil
 }
 
 func contains(text string, wanted ...string) error {

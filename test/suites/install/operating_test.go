@@ -23,17 +23,22 @@ func (i *installation) testLogLevel(t *testing.T) {
 	for _, pod := range pods {
 		mustNotContain(t, "The log of "+pod.Name, i.logOf(pod), debugLine)
 	}
-	out, err := i.setKeys("config-logging", `"loglevel.controller": "debug", "loglevel.webhook": "debug", "loglevel.proxy": "debug"`)
+	err := i.setKeys("config-logging", `"loglevel.controller": "debug", "loglevel.webhook": "debug", "loglevel.proxy": "debug"`)
 	if err != nil {
-		t.Fatal(err, out)
+		t.Fatal(err)
 	}
-	edits := 0
 	for _, pod := range pods {
-		await.Until(t, pod.Name+" to log at debug level", func() error {
-			// Each edit gives all three programs something to say.
-			edits++
-			i.Apply(t, ingress("shop", "chatty", fmt.Sprintf("nginx.ingress.kubernetes.io/proxy-body-size: %dm", edits)))
-			return contains(i.logOf(pod), debugLine)
+		i.awaitLog(t, pod, `"to":"debug"`)
+	}
+	// A new Ingress gives each program something to say, though only one replica of the webhook is asked.
+	i.publish(t, "chatty")
+	for _, c := range []component{controller, webhook, proxy} {
+		await.Until(t, "the "+string(c)+" to log at debug level", func() error {
+			var logs strings.Builder
+			for _, pod := range i.pods(t, c) {
+				logs.WriteString(i.logOf(pod))
+			}
+			return contains(logs.String(), debugLine)
 		})
 	}
 	for _, pod := range i.pods(t, controller, webhook, proxy) {
@@ -72,7 +77,7 @@ func (i *installation) awaitSettled(t *testing.T, binary, version string) (settl
 	await.Until(t, "lintel status to settle", func() error {
 		out, err := i.lintel(binary, "status", "-o", "json").CombinedOutput()
 		if err != nil {
-			return fmt.Errorf("%w: %s", err, out)
+			return withOutput(out, err)
 		}
 		settled = status{}
 		if err := json.Unmarshal(out, &settled); err != nil {
@@ -107,7 +112,7 @@ func (i *installation) testStatus(t *testing.T) {
 	await.Until(t, "lintel status to show all", func() error {
 		out, err := i.lintel(binary, "status").CombinedOutput()
 		if err != nil {
-			return fmt.Errorf("%w: %s", err, out)
+			return withOutput(out, err)
 		}
 		return contains(string(out), wanted...)
 	})

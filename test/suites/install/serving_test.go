@@ -114,12 +114,14 @@ func (i *installation) testSameAsStandalone(t *testing.T) {
 // startStandalone runs `lintel serve` on the shop's manifests, in front of the same backends.
 func (i *installation) startStandalone(t *testing.T) traffic.Proxy {
 	live := filepath.Join(t.TempDir(), "live.yaml")
-	if err := os.WriteFile(live, []byte(i.MustKubectl(t, inShop, "get", "secrets,endpointslices", "--output=yaml")), 0o600); err != nil {
+	objects := i.MustKubectl(t, inShop, "get", "secrets,endpointslices", "--output=yaml") +
+		"---\n" + i.MustKubectl(t, inSystem, "get", "configmap/config-ingress", "--output=yaml")
+	if err := os.WriteFile(live, []byte(objects), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	address := i.NewAddress().String()
 	program.Start(t, exec.Command(program.Build(t, "./cmd/lintel"), "serve", "-f", shopManifests, "-f", live,
-		"--address="+address, "--http-port=80", "--https-port=443"))
+		"--configmap="+system+"/config-ingress", "--address="+address, "--http-port=80", "--https-port=443"))
 	front := i.at(address)
 	await.Until(t, "lintel serve", func() error { return front.Expect(t.Context(), plainURL, http.StatusOK) })
 	return front

@@ -26,10 +26,15 @@ func (i *installation) openShop(t *testing.T) {
 	i.address = i.MustKubectl(t, inSystem, "get", "service/"+proxy.name(), "--output=jsonpath={.status.loadBalancer.ingress[0].ip}")
 	i.front = i.at(i.address)
 
-	i.MustKubectl(t, "apply", "--filename="+shopManifests)
+	if err := i.setKeys("config-ingress", `"allow-snippet-annotations": "true", "annotations-risk-level": "Critical"`); err != nil {
+		t.Fatal(err)
+	}
+	await.Until(t, "the webhook to allow the shop's WAF rules", func() error {
+		return withOutput(i.Kubectl("", "apply", "--filename="+shopManifests))
+	})
 	i.Apply(t, i.newCertificate(t).Secret("shop", "shop-tls"))
 	i.MustKubectl(t, inShop, "rollout", "status", "--timeout=3m", "deployment/web")
-	for _, name := range []string{"shop", "api", "guarded"} {
+	for _, name := range []string{"shop", "secure", "api", "guarded"} {
 		i.awaitAddress(t, "shop", name)
 	}
 	i.awaitEverywhere(t, plainURL, http.StatusOK)

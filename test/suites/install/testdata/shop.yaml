@@ -34,9 +34,25 @@ spec:
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
+metadata: {namespace: shop, name: shop}
+spec:
+  ingressClassName: nginx
+  rules:
+    - host: shop.test
+      http:
+        paths:
+          - {path: /, pathType: Prefix, backend: &web {service: {name: web, port: {name: http}}}}
+    - host: paths.shop.test
+      http:
+        paths:
+          - {path: /exact, pathType: Exact, backend: *web}
+          - {path: /prefix, pathType: Prefix, backend: *web}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
 metadata:
   namespace: shop
-  name: shop
+  name: secure
   annotations:
     # The WebSockets of the tests are silent for as long as a failure lasts.
     nginx.ingress.kubernetes.io/proxy-read-timeout: "600"
@@ -45,19 +61,10 @@ spec:
   ingressClassName: nginx
   tls: [{hosts: [secure.shop.test], secretName: shop-tls}]
   rules:
-    - host: shop.test
-      http:
-        paths:
-          - {path: /, pathType: Prefix, backend: &web {service: {name: web, port: {name: http}}}}
     - host: secure.shop.test
       http:
         paths:
-          - {path: /, pathType: Prefix, backend: *web}
-    - host: paths.shop.test
-      http:
-        paths:
-          - {path: /exact, pathType: Exact, backend: *web}
-          - {path: /prefix, pathType: Prefix, backend: *web}
+          - {path: /, pathType: Prefix, backend: {service: {name: web, port: {name: http}}}}
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
