@@ -8,13 +8,21 @@ import (
 	"lintel.dev/lintel/pkg/internal/model"
 )
 
+// Proxy is a proxy in this process.
+type Proxy interface {
+	model.Receiver
+	// Ready returns nil while it has a whole configuration and takes traffic.
+	Ready() error
+	// Rejections returns all that stand now.
+	Rejections() []model.Rejection
+}
+
 // Local is the one proxy of this process. It serves a delta as soon as it has applied it.
 type Local struct {
-	receiver model.Receiver
-	node     string
+	proxy Proxy
+	node  string
 
 	mu         sync.Mutex
-	configured bool
 	rejections map[model.Key][]model.Rejection
 	listeners  []func()
 }
@@ -22,30 +30,23 @@ type Local struct {
 var _ Proxies = (*Local)(nil)
 
 // NewLocal wraps a proxy. node is the Node that this process runs on, or empty.
-func NewLocal(receiver model.Receiver, node string) *Local {
-	return &Local{receiver: receiver, node: node, rejections: map[model.Key][]model.Rejection{}}
+func NewLocal(proxy Proxy, node string) *Local {
+	return &Local{proxy: proxy, node: node, rejections: map[model.Key][]model.Rejection{}}
 }
 
 // Deliver implements Proxies.
 func (l *Local) Deliver(delta model.Delta, changed time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if delta.Snapshot {
-		clear(l.rejections)
-	}
-	for _, entry := range delta.Put {
-		delete(l.rejections, entry.Key)
-	}
-	for _, key := range delta.Delete {
-		delete(l.rejections, key)
-	}
-	for _, rejection := range l.receiver.Apply(delta) {
-		l.rejections[rejection.Key] = append(l.rejections[rejection.Key], rejection)
-	}
-	if l.configured {
+	l.proxy.Apply(delta)
+	if !delta.Snapshot {
 		RecordServed(changed)
 	}
-	l.configured = true
+	// All are read again, since a change to one resource may mend or break another.
+	clear(l.rejections)
+	for _, rejection := range l.proxy.Rejections() {
+		l.rejections[rejection.Key] = append(l.rejections[rejection.Key], rejection)
+	}
 	for _, listener := range l.listeners {
 		listener()
 	}
@@ -55,7 +56,7 @@ func (l *Local) Deliver(delta model.Delta, changed time.Time) {
 func (l *Local) Verdict(key model.Key) Verdict {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return Verdict{Served: l.configured, Rejections: l.rejections[key]}
+	return Verdict{Served: l.proxy.Ready() == nil, Rejections: l.rejections[key]}
 }
 
 // Notify implements Proxies.

@@ -101,7 +101,7 @@ func newController(ctx context.Context) (*controller.Impl, error) {
 	}
 	proxies.Notify(func() { r.waiting.each(enqueue) })
 
-	process.AddReadyCheck("configuration", translation.ready)
+	process.AddReadyCheck("translation", translation.ready)
 	process.Go("translating", func(context.Context) error {
 		return translation.run(ctx, listeners{whole: enqueueAll, object: enqueue, certificates: r.certificates.changed.raise})
 	})

@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	corev1 "k8s.io/api/core/v1"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
@@ -13,20 +15,22 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/flags"
 	"lintel.dev/lintel/pkg/internal/health"
-	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
 
 // Embedded is the controller of `lintel serve --kubeconfig`, whose proxy is in the same process.
 type Embedded struct {
+	// SetProxyLogLevel, if set before Run, is given the proxy's level in config-logging.
+	SetProxyLogLevel func(zapcore.Level)
+
 	options Options
 	process *sharedmain.Config
 }
 
 // Proxy is what an Embedded controller configures.
 type Proxy interface {
-	model.Receiver
+	serving.Proxy
 	SetZone(string)
 }
 
@@ -46,16 +50,30 @@ func (e *Embedded) Run(ctx context.Context, proxy Proxy, probes *health.Server) 
 		return err
 	}
 	node := os.Getenv("NODE_NAME")
-	findZone := func(ctx context.Context, _ configmap.Watcher) *controller.Impl {
-		if !e.options.config.Translate.EnableTopologyAwareRouting {
-			return nil
+	connect := func(ctx context.Context, watcher configmap.Watcher) *controller.Impl {
+		if e.options.config.Translate.EnableTopologyAwareRouting {
+			proxy.SetZone(findZone(ctx, node))
 		}
-		zone, err := serving.ZoneOf(ctx, kubeclient.Get(ctx), node)
-		if err != nil {
-			logging.FromContext(ctx).Warnw("Using the endpoints of every zone; set NODE_NAME, and grant the right to get nodes", zap.Error(err))
+		// -v 5 on the command line holds for the proxy whatever the ConfigMap says.
+		if e.SetProxyLogLevel != nil && !e.process.Debug {
+			watcher.Watch(logging.ConfigMapName(), e.observeLogging)
 		}
-		proxy.SetZone(zone)
 		return nil
 	}
-	return sharedmain.New("controller", e.process).Run(serving.With(ctx, serving.NewLocal(proxy, node)), findZone, NewController)
+	return sharedmain.New("controller", e.process).Run(serving.With(ctx, serving.NewLocal(proxy, node)), connect, NewController)
+}
+
+// observeLogging passes over a bad edit, which sharedmain reports.
+func (e *Embedded) observeLogging(configMap *corev1.ConfigMap) {
+	if config, err := sharedmain.ParseLogging(configMap); err == nil {
+		e.SetProxyLogLevel(config.Level("proxy"))
+	}
+}
+
+func findZone(ctx context.Context, node string) string {
+	zone, err := serving.ZoneOf(ctx, kubeclient.Get(ctx), node)
+	if err != nil {
+		logging.FromContext(ctx).Warnw("Using the endpoints of every zone; set NODE_NAME, and grant the right to get nodes", zap.Error(err))
+	}
+	return zone
 }

@@ -84,7 +84,8 @@ func tlsSecret(certificate traffic.Certificate) *corev1.Secret {
 // proxy stands for the proxies: it may lag behind, and reject routes.
 type proxy struct {
 	*serving.Local
-	behind bool
+	behind  bool
+	unready error
 	// rejects is the Ingress whose route is rejected.
 	rejects string
 	deltas  []model.Delta
@@ -92,8 +93,14 @@ type proxy struct {
 
 func (p *proxy) Apply(delta model.Delta) []model.Rejection {
 	p.deltas = append(p.deltas, delta)
+	return p.Rejections()
+}
+
+func (p *proxy) Ready() error { return p.unready }
+
+func (p *proxy) Rejections() []model.Rejection {
 	var rejections []model.Rejection
-	for _, entry := range delta.Put {
+	for _, entry := range p.deltas[0].Put {
 		if p.rejects != "" && entry.Key.Name == "shop.test" {
 			origin := model.Origin{Kind: translate.Ingress, Namespace: namespace, Name: p.rejects, Field: "spec.rules[0]"}
 			rejections = append(rejections, model.Rejection{Key: entry.Key, Origin: origin, Reason: "unknown filter"})

@@ -97,6 +97,11 @@ func TestReconcile(t *testing.T) {
 			objects:     objects{ingress("web")},
 			wantWaiting: true,
 		},
+		"the proxy cannot listen": {
+			before:      func(f *fixture) { f.proxy.unready = errors.New("address in use") },
+			objects:     objects{ingress("web")},
+			wantWaiting: true,
+		},
 		"findings do not wait for the proxies": {
 			before:      func(f *fixture) { f.proxy.behind = true },
 			objects:     objects{ingress("web", toService("missing"))},
