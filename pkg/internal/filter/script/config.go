@@ -27,6 +27,8 @@ type Config struct {
 	// RequestEdits change the request itself once the steps have let it pass, so
 	// that guards, variables and the backend all see them.
 	RequestEdits []headeredit.Edit `json:"requestEdits,omitempty"`
+	// Deny refuses a request that the steps have let pass, unless it expands to nothing.
+	Deny model.Template `json:"deny,omitempty"`
 }
 
 // Kind implements filter.Config.
@@ -52,8 +54,8 @@ type Step struct {
 	If       *If      `json:"if,omitempty"`
 	Rewrite  *Rewrite `json:"rewrite,omitempty"`
 	Return   *Return  `json:"return,omitempty"`
-	// UseBackend picks one of the route's backends by name.
-	UseBackend string `json:"useBackend,omitempty"`
+	// NoLog keeps the request out of the access log.
+	NoLog bool `json:"noLog,omitempty"`
 	// Break ends the run, and keeps the route even if the path has changed.
 	Break bool `json:"break,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/filter"
 	"lintel.dev/lintel/pkg/internal/headeredit"
+	"lintel.dev/lintel/pkg/internal/vars"
 )
 
 var marked = []byte("1")
@@ -46,10 +47,23 @@ func (c Config) Build(_ filter.Env, next exchange.Handler) (exchange.Handler, er
 		}
 	}
 	slices.Sort(allMarks)
+	if len(c.Deny) > 0 {
+		next = denying(vars.Compile(c.Deny), next)
+	}
 	if len(c.RequestEdits) > 0 {
 		next, err = editingRequest(c.RequestEdits, next)
 	}
 	return &handler{config: c, steps: steps, allMarks: slices.Compact(allMarks), next: next}, err
+}
+
+func denying(verdict vars.Text, next exchange.Handler) exchange.Handler {
+	return exchange.HandlerFunc(func(x *exchange.Exchange) {
+		if len(verdict.Expand(x)) > 0 {
+			x.Refuse(http.StatusForbidden)
+			return
+		}
+		next.Serve(x)
+	})
 }
 
 func editingRequest(edits []headeredit.Edit, next exchange.Handler) (exchange.Handler, error) {

@@ -108,8 +108,8 @@ func compileStep(from Step) (step, error) {
 		return compileRewrite(from.Rewrite)
 	case from.Return != nil:
 		return compileReturn(from.Return.Status, from.Return.Text), nil
-	case from.UseBackend != "":
-		return func(r *run) { r.x.Outbound.Backend = from.UseBackend }, nil
+	case from.NoLog:
+		return func(r *run) { r.x.NoLog = true }, nil
 	case from.Break:
 		return func(r *run) { r.keepRoute, r.stopped = true, true }, nil
 	}

@@ -1,0 +1,141 @@
+package snippet
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"lintel.dev/lintel/pkg/internal/nginxconf"
+)
+
+// skip is a reason why some directives would change nothing.
+type skip struct {
+	reason string
+	// forms are separated by commas. Each is a name, in which * is any text,
+	// and perhaps the only argument that is harmless.
+	forms string
+	// only narrows the contexts; zero is any.
+	only Context
+}
+
+var skips = []skip{
+	{
+		reason: "it tunes nginx's processes",
+		forms: "worker_*, env, load_module, pcre_jit, timer_resolution, thread_pool, lock_file, working_directory, debug_points, " +
+			"ssl_engine, user, pid, daemon, master_process",
+		only: Main,
+	},
+	{
+		reason: "it sizes nginx's memory",
+		forms: "*_hash_max_size, *_hash_bucket_size, proxy_buffers, fastcgi_buffers, *_busy_buffers_size, *_temp_file_write_size, " +
+			"client_body_buffer_size, gzip_buffers, brotli_buffers, brotli_window, output_buffers, subrequest_output_buffer_size, " +
+			"connection_pool_size, request_pool_size, ssl_buffer_size, http2_*_size, lua_shared_dict, preread_buffer_size, zone",
+	},
+	{
+		reason: "it sizes nginx's memory",
+		forms:  "proxy_buffer_size",
+		only:   streamLevels,
+	},
+	{
+		reason: "it tunes sockets or disks, and changes no answer",
+		forms: "tcp_nodelay, tcp_nopush, sendfile, sendfile_max_chunk, aio, aio_write, directio, postpone_output, lingering_*, " +
+			"reset_timedout_connection, *_socket_keepalive, *_temp_path, open_file_cache*, open_log_file_cache, " +
+			"proxy_ssl_session_reuse, grpc_ssl_session_reuse, ssl_session_cache, ssl_session_timeout, keepalive_time, keepalive_disable, proxy_cache_lock_age",
+	},
+	{
+		reason: "connections to backends are kept as the ConfigMap says",
+		forms:  "keepalive, keepalive_timeout, keepalive_requests",
+		only:   upstream,
+	},
+	{
+		reason: "it concerns nginx's error log",
+		forms:  "error_log, log_not_found, log_subrequest, rewrite_log, uninitialized_variable_warn, limit_req_log_level, limit_conn_log_level",
+	},
+	{
+		reason: "names are resolved as the proxy's pod resolves them",
+		forms:  "resolver, resolver_timeout",
+	},
+	{
+		reason: "the ConfigMap's server-tokens decides on the Server header",
+		forms:  "server_tokens",
+	},
+	{
+		reason: "it concerns files, and the proxy serves none",
+		forms:  "index, autoindex, etag, if_modified_since, gzip_static, brotli_static, disable_symlinks",
+	},
+	{
+		reason: "browsers have dropped HTTP/2 push",
+		forms:  "http2_push, http2_push_preload",
+	},
+	{
+		reason: "the version of TLS is agreed before the host is known, in nginx too",
+		forms:  "ssl_protocols",
+		only:   Server,
+	},
+	{
+		reason: "the client never sees the headers of the auth call",
+		forms:  "add_header, more_set_headers, more_clear_headers, proxy_hide_header",
+		only:   Auth | authIf,
+	},
+	{
+		reason: "the auth call has no body",
+		forms:  "proxy_pass_request_body off, client_max_body_size",
+		only:   Auth,
+	},
+	{
+		reason: "the call of auth_request has no body, and any other request keeps its own",
+		forms:  "proxy_pass_request_body off",
+		only:   Location,
+	},
+	{
+		reason: "the proxy does so anyway",
+		forms: "chunked_transfer_encoding on, proxy_pass_request_headers on, proxy_pass_request_body on, proxy_ignore_client_abort off, " +
+			"proxy_store off, proxy_cache_convert_head on, gzip_vary on, gzip_proxied any, server_name_in_redirect off, merge_slashes on, " +
+			"recursive_error_pages off, real_ip_recursive on, http2 on, ssl_prefer_server_ciphers on, ssi off, msie_padding off",
+	},
+}
+
+func (s skip) list() []string { return strings.Split(s.forms, ", ") }
+
+func skippedBecause(d nginxconf.Directive, in Context) (reason string, skipped bool) {
+	for _, s := range skips {
+		if !d.HasBlock && (s.only == 0 || s.only&in != 0) && slices.ContainsFunc(s.list(), func(form string) bool {
+			name, argument, narrowed := strings.Cut(form, " ")
+			return named(name, d.Name) && (!narrowed || slices.Equal(d.Args, []string{argument}))
+		}) {
+			return s.reason, true
+		}
+	}
+	return "", false
+}
+
+func named(form, name string) bool {
+	matches, _ := path.Match(form, name) // The forms are constants, and well made.
+	return matches
+}
+
+// refusal explains some directives that will never be supported.
+type refusal struct {
+	names       string
+	reason, fix string
+}
+
+var refusals = []refusal{
+	{"*_by_lua, *_by_lua_*, lua_*, js_*, perl*", "the proxy runs no code", "move the logic to an auth service (auth-url) or to the application"},
+	{"root, alias, try_files, include", "the proxy reads no files for a snippet", "serve the content from a Service, or with return"},
+	{"auth_basic_user_file, auth_digest*", "the proxy reads no files for a snippet", "use the annotations auth-type and auth-secret"},
+	{"ssl_certificate, ssl_certificate_key", "the proxy reads no files for a snippet", "name a Secret in spec.tls"},
+	{"ssl_client_certificate, ssl_verify_client, ssl_verify_depth, ssl_crl", "client certificates are checked against a Secret", "use the auth-tls annotations"},
+	{"ssl_ciphers", "it has an annotation", "use ssl-ciphers"},
+	{"modsecurity_*", "it has annotations", "use enable-modsecurity and modsecurity-snippet"},
+	{"mirror, mirror_request_body", "it has annotations", "use mirror-target"},
+}
+
+func refusalOf(name string) *refusal {
+	for i, r := range refusals {
+		if slices.ContainsFunc(strings.Split(r.names, ", "), func(form string) bool { return named(form, name) }) {
+			return &refusals[i]
+		}
+	}
+	return nil
+}
