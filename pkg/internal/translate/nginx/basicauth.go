@@ -71,7 +71,7 @@ func readPassword(in *ingress) {
 	config := &password.Config{Scheme: password.Scheme(authType.get(in)), Realm: authRealm.get(in)}
 	switch {
 	case config.Scheme == "":
-		in.reportIdle(authType.name, authSecret.name, authSecretType.name, authRealm.name)
+		needs(in, authType, authSecret, authSecretType, authRealm)
 		return
 	case authSecret.failsOn(in):
 		return

@@ -51,7 +51,7 @@ var clientCertFeature = feature{
 	ingress: func(in *ingress) {
 		switch {
 		case !authTLSSecret.annotates(in):
-			in.reportIdle(authTLSSecret.name, authTLSVerify.name, authTLSDepth.name, authTLSErrorPage.name, authTLSPassCertificate.name, authTLSMatch.name)
+			needs(in, authTLSSecret, authTLSVerify, authTLSDepth, authTLSErrorPage, authTLSPassCertificate, authTLSMatch)
 		case authTLSMatch.annotates(in) && authTLSVerify.get(in) == "optional_no_ca":
 			in.report(authTLSMatch.on(in).warning("with optional_no_ca anyone can make a certificate that matches", "set "+authTLSVerify.name+" to on"))
 		}

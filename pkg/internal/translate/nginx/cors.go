@@ -48,7 +48,7 @@ var corsFeature = feature{
 	options: []declaration{enableCORS, corsOrigins, corsMethods, corsHeaders, corsExpose, corsCredentials, corsMaxAge},
 	ingress: func(in *ingress) {
 		if !enableCORS.get(in) {
-			in.reportIdle(enableCORS.name, corsOrigins.name, corsMethods.name, corsHeaders.name, corsExpose.name, corsCredentials.name, corsMaxAge.name)
+			warnIdle(in, "while "+enableCORS.name+" is not true", corsOrigins, corsMethods, corsHeaders, corsExpose, corsCredentials, corsMaxAge)
 			return
 		}
 		remember(&in.notes, cors.Config{

@@ -138,20 +138,16 @@ func readGlobalAuth(s *settings) {
 func readOwnAuth(in *ingress) {
 	o := ownAuth
 	if !o.url.annotates(in) {
-		in.reportIdle(o.url.name, o.method.name, o.responseHeaders.name, o.requestRedirect.name, o.alwaysSetCookie.name, o.signIn.name,
-			o.signInParameter.name, o.cacheKey.name, o.cacheDuration.name,
-			authHeaders.name, authKeepalive.name, authKeepaliveRequests.name, authKeepaliveTimeout.name)
+		needs(in, o.url, o.method, o.responseHeaders, o.requestRedirect, o.alwaysSetCookie, o.signIn,
+			o.signInParameter, o.cacheKey, o.cacheDuration,
+			authHeaders, authKeepalive, authKeepaliveRequests, authKeepaliveTimeout)
 		return
 	}
 	if o.requestRedirect.failsOn(in) || o.alwaysSetCookie.failsOn(in) || o.cacheDuration.failsOn(in) {
 		in.report(o.url.on(in).differing().note("ingress-nginx may drop this check, and admit everyone, while another auth annotation is bad"))
 	}
-	if !o.signIn.annotates(in) {
-		in.reportIdle(o.signIn.name, o.signInParameter.name)
-	}
-	if !o.cacheKey.annotates(in) {
-		in.reportIdle(o.cacheKey.name, o.cacheDuration.name)
-	}
+	needs(in, o.signIn, o.signInParameter)
+	needs(in, o.cacheKey, o.cacheDuration)
 	service := o.read(in, in.step)
 	keepAuthConnections(in, &service.call)
 	if name, set := authHeaders.lookup(in); set {
@@ -171,7 +167,7 @@ func keepAuthConnections(in *ingress, call *external.Config) {
 	requests, seconds := authKeepaliveRequests.get(in), authKeepaliveTimeout.get(in)
 	switch {
 	case !set:
-		in.reportIdle(authKeepalive.name, authKeepaliveRequests.name, authKeepaliveTimeout.name)
+		needs(in, authKeepalive, authKeepaliveRequests, authKeepaliveTimeout)
 	case min(idle, requests, seconds) <= 0:
 		call.Transport.Keepalive.Disabled = true
 	default:

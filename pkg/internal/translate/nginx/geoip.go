@@ -28,7 +28,7 @@ var geoIPFeature = feature{
 			}
 			return
 		}
-		config := geoip.Config{Directory: "/etc/ingress-controller/geoip", Reload: time.Duration(geoIPReload.get(s)) * time.Minute}
+		config := geoip.Config{Directory: s.flags().GeoIPDirectory, Reload: time.Duration(geoIPReload.get(s)) * time.Minute}
 		for _, edition := range s.flags().GeoIPEditions {
 			if geoip.Known(edition) {
 				config.Editions = append(config.Editions, edition)

@@ -61,10 +61,10 @@ var rateLimitFeature = feature{
 		}
 		limits := limitsOf(in)
 		if len(limits.Rates) == 0 {
-			in.reportIdle(limitRPS.name+" or "+limitRPM.name, limitBurst.name)
+			warnIdle(in, "without "+limitRPS.name+" or "+limitRPM.name, limitBurst)
 		}
 		if limits.Empty() {
-			in.reportIdle("a limit", limitAllowlist.name)
+			warnIdle(in, "without a limit", limitAllowlist)
 		}
 	},
 	route: func(r *route) {

@@ -78,14 +78,17 @@ func readGlobalRules(s *settings) {
 		source.Global = withCoreRules(ruleset.IncludeRecommended, globalCoreRules.get(s))
 		s.report(enableWAF.on(s).note(onlyDetects))
 	} else {
-		checkRules(s.step, source, globalRules.on(s), s.close)
+		checkRules(s.step, source, globalRules.on(s), func(f finding.Finding) {
+			s.close(f)
+			source.Global = refuseAll
+		})
 	}
 	remember(&s.notes, waf.Config{Rules: source})
 }
 
 func readRouteRules(in *ingress) {
 	if !enableWAF.get(in) {
-		in.reportIdle(enableWAF.name, routeCoreRules.name, routeRules.name, wafTransactionID.name)
+		warnIdle(in, "while "+enableWAF.name+" is not true", routeCoreRules, routeRules, wafTransactionID)
 		return
 	}
 	config, global := recall[waf.Config](in.config.notes)
@@ -102,7 +105,11 @@ func readRouteRules(in *ingress) {
 	remember(&in.notes, config)
 }
 
-const onlyDetects = "the WAF logs and blocks nothing, unless a modsecurity-snippet says SecRuleEngine On"
+const (
+	onlyDetects = "the WAF only logs, and blocks nothing unless a modsecurity-snippet says SecRuleEngine On"
+	// refuseAll stands in for broken global rules, on the routes that belong to no Ingress.
+	refuseAll = "SecRuleEngine On\nSecAction id:2147483647,phase:1,deny,status:503,nolog"
+)
 
 func withCoreRules(text string, wanted bool) string {
 	if !wanted {
