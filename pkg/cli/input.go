@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -45,6 +47,10 @@ func addFilename(cmd *cobra.Command, paths *[]string) {
 }
 
 func (in *input) read(cmd *cobra.Command) (*installation.Installation, error) {
+	// These commands are short-lived, and keep most of what they allocate, so collecting often gains nothing.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 	options := installation.Options{Controller: in.controller}
 	in.routing.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed {

@@ -127,7 +127,7 @@ type Hosts map[string][]routes.Rule
 func HostsOf(rules []routes.Rule) Hosts {
 	hosts := Hosts{}
 	for _, rule := range rules {
-		name := rule.Origin.Namespace + "-" + rule.Origin.Service + "-" + rule.Origin.ServicePort
+		name := routes.Upstream(rule.Origin.Namespace, rule.Origin.Service, rule.Origin.ServicePort)
 		hosts[name] = append(hosts[name], rule)
 	}
 	return hosts

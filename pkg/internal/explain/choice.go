@@ -5,15 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	networkingv1 "k8s.io/api/networking/v1"
-
 	"lintel.dev/lintel/pkg/internal/dataplane"
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/installation"
 	"lintel.dev/lintel/pkg/internal/manifest"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/routes"
-	"lintel.dev/lintel/pkg/internal/translate"
 )
 
 // nearest is how many losing rules are shown.
@@ -25,6 +22,8 @@ type Choice struct {
 	// Path is as the router sees it: decoded, with dot segments and repeated slashes resolved.
 	Path   string `json:"path"`
 	Winner *Rule  `json:"winner,omitempty"`
+	// Canary is the rule that takes this request from the winner, with the winner's settings.
+	Canary *Rule `json:"canary,omitempty"`
 	// Losers are the rules that come nearest to winning.
 	Losers []Rule `json:"losers,omitempty"`
 }
@@ -42,7 +41,8 @@ type Rule struct {
 	closeness int
 }
 
-func choose(t *installation.Translation, routing dataplane.Routing) Choice {
+// choose explains a routing. upstream names the backend that got the request in the end, if any did.
+func choose(t *installation.Translation, routing dataplane.Routing, upstream string) Choice {
 	choice := Choice{Host: routes.HostName(routing.Host), Path: routing.Path}
 	seen := map[model.Origin]bool{}
 	if won := routing.Chosen; won != nil {
@@ -62,7 +62,7 @@ func choose(t *installation.Translation, routing dataplane.Routing) Choice {
 		}
 		choice.Losers = append(choice.Losers, rule)
 	}
-	choice.Losers = append(choice.Losers, unserved(t, routing, seen)...)
+	choice.addUnrouted(t, routing, upstream)
 	slices.SortStableFunc(choice.Losers, func(a, b Rule) int { return b.closeness - a.closeness })
 	choice.Losers = choice.Losers[:min(nearest, len(choice.Losers))]
 	return choice
@@ -130,47 +130,3 @@ func sharedLength(a, b string) int {
 	return n
 }
 
-// unserved returns the paths that are written for the host, would take the
-// request, and never reached the router: those of another class, or lost to an older Ingress.
-func unserved(t *installation.Translation, routing dataplane.Routing, routed map[model.Origin]bool) []Rule {
-	var rules []Rule
-	source := t.Installation.Source
-	for _, key := range slices.SortedFunc(slices.Values(source.Keys(translate.Ingress)), translate.Key.Compare) {
-		object, _ := source.Get(key) // Keys lists only what exists.
-		for i, written := range object.(*networkingv1.Ingress).Spec.Rules {
-			if written.HTTP == nil || cmp.Or(written.Host, model.CatchAll) != routing.Host {
-				continue
-			}
-			for j, path := range written.HTTP.Paths {
-				rule := Rule{Path: path.Path, Object: key, Field: finding.Field("spec.rules").Index(i).Child("http.paths").Index(j)}
-				if strings.HasPrefix(routing.Path, path.Path) && !isRouted(rule, routed) {
-					rule.Why, rule.closeness = whyUnserved(t, rule), len(path.Path)+len(routing.Path)
-					rule.Place = t.Installation.Locate(finding.Finding{Object: key, Field: rule.Field}).Place
-					rules = append(rules, rule)
-				}
-			}
-		}
-	}
-	return rules
-}
-
-func isRouted(rule Rule, routed map[model.Origin]bool) bool {
-	for origin := range routed {
-		if routes.Object(origin) == rule.Object && finding.Field(origin.Field) == rule.Field {
-			return true
-		}
-	}
-	return false
-}
-
-func whyUnserved(t *installation.Translation, rule Rule) string {
-	if _, ours := t.Serving(rule.Object); !ours {
-		return "its Ingress is of another class, or outside the watched namespaces"
-	}
-	for _, f := range t.Findings(rule.Object) {
-		if f.Effect == finding.Refused || strings.HasPrefix(string(f.Field), string(rule.Field)) {
-			return f.Message
-		}
-	}
-	return "is no route of its own, as with a canary, which only takes a share of the main rule's requests"
-}

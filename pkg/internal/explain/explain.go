@@ -4,9 +4,12 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
+	"iter"
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"lintel.dev/lintel/pkg/internal/dataplane"
 	"lintel.dev/lintel/pkg/internal/finding"
@@ -22,6 +25,10 @@ type Report struct {
 	Client  netip.Addr `json:"client"`
 	// Hosts all fit the request. The first gets it.
 	Hosts []string `json:"hosts"`
+	// Certificate is the one that the handshake shows, over HTTPS.
+	Certificate string `json:"certificate,omitempty"`
+	// Passthrough names the backend that gets the connection unopened. Nothing below applies then.
+	Passthrough string `json:"passthrough,omitempty"`
 	// Choices has more than one entry if the request was routed again.
 	Choices []Choice `json:"choices"`
 	Filters []Filter `json:"filters"`
@@ -29,7 +36,7 @@ type Report struct {
 	Asides []Call `json:"asides,omitempty"`
 	// Backend is absent if the proxy answers by itself.
 	Backend *Call  `json:"backend,omitempty"`
-	Answer  Answer `json:"answer"`
+	Answer  Answer `json:"answer,omitzero"`
 	// Findings are those of the object whose rule wins.
 	Findings []manifest.Located `json:"findings,omitempty"`
 }
@@ -73,35 +80,74 @@ func Run(translation *installation.Translation, question Question) (*Report, err
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{
-		Request: posed.Method + " " + scheme + "://" + posed.Host + posed.Target, Client: question.Client,
-		Answer: Answer{ran.Status, lines(ran.Header), ran.Problem},
-	}
+	report := &Report{Request: posed.Method + " " + scheme + "://" + posed.Host + posed.Target, Client: question.Client}
 	for _, host := range ran.Hosts {
 		report.Hosts = append(report.Hosts, routes.HostName(host))
 	}
-	var winners []finding.Object
-	for _, routing := range ran.Routings {
-		choice := choose(translation, routing)
-		report.Choices = append(report.Choices, choice)
-		if choice.Winner != nil && !slices.Contains(winners, choice.Winner.Object) {
-			winners = append(winners, choice.Winner.Object)
-			for _, f := range translation.Findings(choice.Winner.Object) {
-				report.Findings = append(report.Findings, translation.Installation.Locate(f))
-			}
+	if scheme == "https" && len(ran.Hosts) > 0 {
+		report.addHandshake(translation, ran.Hosts[0])
+	}
+	if report.Passthrough == "" {
+		report.addWay(translation, ran)
+	}
+	return report, nil
+}
+
+func (r *Report) addHandshake(t *installation.Translation, name string) {
+	for host := range resources[*model.Host](t.Entries, model.KindHost, name) {
+		if host.Passthrough != "" && t.Options.EnableSSLPassthrough {
+			r.Passthrough = host.Passthrough
+			return
+		}
+	}
+	r.Certificate = "the default one"
+	for _, certificate := range t.Certificates() {
+		if certificate.Host == name {
+			r.Certificate = fmt.Sprintf("%s, valid until %s", certificate.Secret, certificate.Leaf.NotAfter.Format(time.DateOnly))
+		}
+	}
+}
+
+func (r *Report) addWay(t *installation.Translation, ran *dataplane.Explanation) {
+	r.Answer = Answer{ran.Status, lines(ran.Header), ran.Problem}
+	var upstream string
+	for _, call := range ran.Calls {
+		if call.Aside {
+			r.Asides = append(r.Asides, callOf(call))
+		} else {
+			r.Backend, upstream = new(callOf(call)), call.Backend
 		}
 	}
 	for _, step := range ran.Steps {
-		report.Filters = append(report.Filters, Filter{step.Filter.Kind, step.Scope, settingsOf(step.Filter), step.Answered})
+		r.Filters = append(r.Filters, Filter{step.Filter.Kind, step.Scope, settingsOf(step.Filter), step.Answered})
 	}
-	for _, call := range ran.Calls {
-		if call.Aside {
-			report.Asides = append(report.Asides, callOf(call))
-		} else {
-			report.Backend = new(callOf(call))
+	var findings []finding.Finding
+	for _, routing := range ran.Routings {
+		choice := choose(t, routing, upstream)
+		r.Choices = append(r.Choices, choice)
+		for _, rule := range []*Rule{choice.Winner, choice.Canary} {
+			if rule != nil {
+				findings = append(findings, t.Findings(rule.Object)...)
+			}
 		}
 	}
-	return report, nil
+	for _, f := range finding.Normalize(findings) {
+		r.Findings = append(r.Findings, t.Installation.Locate(f))
+	}
+}
+
+// resources yields the entries of a kind that have the name, or all of them if it is empty.
+func resources[R model.Resource](entries []model.Entry, kind model.Kind, name string) iter.Seq[R] {
+	return func(yield func(R) bool) {
+		for _, entry := range entries {
+			if entry.Key.Kind != kind || name != "" && entry.Key.Name != name {
+				continue
+			}
+			if resource, err := entry.Decode(); err == nil && !yield(resource.(R)) {
+				return
+			}
+		}
+	}
 }
 
 func callOf(call dataplane.Call) Call {

@@ -42,12 +42,9 @@ func (q Question) pose(entries []model.Entry) (posed dataplane.Question, scheme 
 	case !httpguts.ValidHeaderFieldName(q.Method): // Both are tokens.
 		return posed, "", fmt.Errorf("%q is not a method", q.Method)
 	}
-	for _, entry := range entries {
-		if entry.Key.Kind != model.KindListener {
-			continue
-		}
-		if listener, err := entry.Decode(); err == nil && listener.(*model.Listener).Protocol == protocol {
-			posed.Listener = entry.Key.Name
+	for listener := range resources[*model.Listener](entries, model.KindListener, "") {
+		if listener.Protocol == protocol {
+			posed.Listener = listener.Name
 		}
 	}
 	return posed, scheme, nil

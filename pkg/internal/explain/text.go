@@ -15,6 +15,11 @@ func (r *Report) WriteText(out io.Writer) error {
 	page := terminal.NewPage(out)
 	page.Line(0, terminal.Bold.Text(r.Request), terminal.Dim.Textf("from %s; nothing is sent", r.Client))
 	r.writeHosts(page)
+	if r.Passthrough != "" {
+		page.Heading("The connection is passed through")
+		page.Line(1, terminal.Cyan.Text(r.Passthrough), terminal.Plain.Text("gets it unopened, so no path and no annotation applies."))
+		return page.Flush()
+	}
 	for _, choice := range r.Choices {
 		writeChoice(page, choice)
 	}
@@ -30,7 +35,10 @@ func (r *Report) WriteText(out io.Writer) error {
 	} else {
 		page.Heading("The proxy answers by itself")
 	}
-	page.Line(1, terminal.Bold.Textf("%d %s", r.Answer.Status, http.StatusText(r.Answer.Status)), terminal.Red.Text(r.Answer.Problem))
+	if r.Answer.Problem != "" {
+		page.Line(1, terminal.Red.Text("because "+r.Answer.Problem))
+	}
+	page.Line(1, terminal.Bold.Textf("%d %s", r.Answer.Status, http.StatusText(r.Answer.Status)))
 	writeHeader(page, r.Answer.Header)
 	if len(r.Findings) > 0 {
 		page.Heading("Findings")
@@ -42,20 +50,24 @@ func (r *Report) WriteText(out io.Writer) error {
 }
 
 func (r *Report) writeHosts(page *terminal.Page) {
-	var rows [][]terminal.Span
-	for i, host := range r.Hosts {
-		switch {
-		case i == 0 && host == "*":
-			rows = append(rows, []terminal.Span{terminal.Green.Text("wins"), terminal.Bold.Text(host), terminal.Plain.Text("no rule names this host, so the catch-all takes it")})
-		case i == 0:
-			rows = append(rows, []terminal.Span{terminal.Green.Text("wins"), terminal.Bold.Text(host)})
-		default:
-			rows = append(rows, []terminal.Span{terminal.Dim.Text("loses"), terminal.Plain.Text(host), terminal.Dim.Text("is less specific, and gets nothing even if no path above matches")})
-		}
+	if len(r.Hosts) == 0 {
+		return
 	}
-	if len(rows) > 0 {
-		page.Heading("Host")
-		page.Table(1, rows)
+	page.Heading("Host")
+	page.Line(1, terminal.Green.Text("wins "), terminal.Bold.Text(r.Hosts[0]))
+	if r.Hosts[0] == "*" {
+		page.Line(4, terminal.Dim.Text("no served rule names this host, so the catch-all takes it"))
+	}
+	if r.Certificate != "" {
+		page.Line(4, terminal.Dim.Text("certificate: "+r.Certificate))
+	}
+	// The catch-all fits every request, and is worth a line only where the user may expect it to step in.
+	matched := len(r.Choices) > 0 && r.Choices[0].Winner != nil && r.Choices[0].Winner.Service != ""
+	for _, host := range r.Hosts[1:] {
+		if host != "*" || !matched {
+			page.Line(1, terminal.Dim.Text("loses"), terminal.Plain.Text(host))
+			page.Line(4, terminal.Dim.Text("is less specific, and gets nothing even if no path of the winner matches"))
+		}
 	}
 }
 
@@ -80,6 +92,9 @@ func writeChoice(page *terminal.Page, choice Choice) {
 		write(terminal.Green.Text("wins "), terminal.Bold, *choice.Winner)
 	} else {
 		page.Line(1, terminal.Plain.Text("None matches."))
+	}
+	if choice.Canary != nil {
+		write(terminal.Green.Text("takes"), terminal.Bold, *choice.Canary)
 	}
 	for _, loser := range choice.Losers {
 		write(terminal.Dim.Text("loses"), terminal.Plain, loser)
@@ -112,7 +127,7 @@ func writeCall(page *terminal.Page, call Call) {
 	const mostEndpoints = 4
 	where := "at " + strings.Join(call.Endpoints[:min(mostEndpoints, len(call.Endpoints))], ", ")
 	if len(call.Endpoints) == 0 {
-		where = "whose pods the files do not show"
+		where = "(its pods are assumed, since files have none)"
 	} else if len(call.Endpoints) > mostEndpoints {
 		where += ", …"
 	}

@@ -98,6 +98,7 @@ func names(controllers []*Controller) string {
 type Translation struct {
 	*translate.Engine
 	Installation *Installation
+	Options      translate.Options
 	// Entries is the whole model, in no order.
 	Entries []model.Entry
 }
@@ -120,7 +121,7 @@ func (in *Installation) Translate(ctx context.Context, c *Controller) (*Translat
 			return nil, err
 		}
 	}
-	translation := &Translation{Engine: engine, Installation: in}
+	translation := &Translation{Engine: engine, Installation: in, Options: c.Config.Translate}
 	for _, entry := range entries {
 		translation.Entries = append(translation.Entries, entry)
 	}

@@ -90,6 +90,9 @@ func Service(origin model.Origin) string {
 	return origin.Service + ":" + origin.ServicePort
 }
 
+// Upstream returns the name that logs and metrics have for a Service's port.
+func Upstream(namespace, service, port string) string { return namespace + "-" + service + "-" + port }
+
 // Object returns the object that a route comes from, if it comes from one.
 func Object(origin model.Origin) finding.Object {
 	return finding.Object{Kind: origin.Kind, Namespace: origin.Namespace, Name: origin.Name}

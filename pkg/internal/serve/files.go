@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"lintel.dev/lintel/pkg/internal/chain"
+	"lintel.dev/lintel/pkg/internal/enginemetrics"
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/manifest"
 	"lintel.dev/lintel/pkg/internal/model"
@@ -65,6 +66,9 @@ func (files Files) Feed(ctx context.Context, p *Process) error {
 	p.cleanUp = f.echoes.close
 	f.source = standin.NewSource(f.standIns)
 	f.engine = translate.NewEngine(f.source, p.Config.Translate, nginx.Translator{})
+	if p.Config.Translate.Metrics.Enabled {
+		p.Probes.AddGatherer(enginemetrics.New(p.Config, f.engine, func() (leads, elected bool) { return true, false }))
+	}
 
 	result, rejections := f.apply(ctx, manifest.Change{Put: live.Objects()})
 	if err := p.Proxy.Ready(); err != nil && ctx.Err() == nil {

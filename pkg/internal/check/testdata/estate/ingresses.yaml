@@ -103,16 +103,15 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
-  name: guarded
+  name: open
   namespace: shop
   annotations:
-    nginx.ingress.kubernetes.io/auth-url: http://auth.example/check
-    nginx.ingress.kubernetes.io/auth-cache-key: $remote_user
-    nginx.ingress.kubernetes.io/auth-cache-duration: '200 5m; <b>'
+    nginx.ingress.kubernetes.io/enable-cors: "true"
+    nginx.ingress.kubernetes.io/cors-allow-origin: https://shop.example;https://blog.example
 spec:
   ingressClassName: public
   rules:
-    - host: auth.example
+    - host: cors.example
       http:
         paths:
-          - {path: "/", pathType: ImplementationSpecific, backend: {service: {name: guarded, port: {number: 80}}}}
+          - {path: "/", pathType: ImplementationSpecific, backend: {service: {name: open, port: {number: 80}}}}
