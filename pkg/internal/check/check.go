@@ -14,7 +14,6 @@ import (
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/installation"
 	"lintel.dev/lintel/pkg/internal/manifest"
-	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/pkg/internal/version"
 )
@@ -71,31 +70,9 @@ type collector struct {
 
 func (c *collector) collect(controller *installation.Controller, translation *installation.Translation) {
 	c.findings = slices.Concat(c.findings, controller.Findings, translation.AllFindings())
-	closed := closedEverywhere(translation.Entries)
 	for _, key := range translation.Claimed() {
-		if key.Kind != translate.Ingress {
-			continue
-		}
 		c.served[key] = true
-		if closed != "" {
-			c.findings = append(c.findings, finding.Finding{
-				Object: key, Severity: finding.Invalid, Effect: finding.Closed,
-				Message: "answers 503, as every route does: " + closed, Fix: "mend the controller's ConfigMap",
-			})
-		}
 	}
-}
-
-// closedEverywhere returns why the settings close every route, if they do.
-func closedEverywhere(entries []model.Entry) string {
-	for _, entry := range entries {
-		if entry.Key.Kind == model.KindSettings {
-			if settings, err := entry.Decode(); err == nil {
-				return settings.(*model.Settings).Closed
-			}
-		}
-	}
-	return ""
 }
 
 // subjects returns every served Ingress and everything else that has findings, in order.

@@ -51,7 +51,7 @@ func TestVerdicts(t *testing.T) {
 		"scripted":  "refused invalid:66",
 		"unquoted":  "refused invalid:81",
 		"elsewhere": "skipped",
-		"open":      "differs warning:110",
+		"open":      "differs warning:110 warning:110",
 	}, digest(report)); diff != "" {
 		t.Error(diff)
 	}

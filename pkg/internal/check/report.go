@@ -34,7 +34,7 @@ func (v Verdict) compare(other Verdict) int {
 // in force, as the same: ingress-nginx does no better with them.
 func verdictOf(f finding.Finding) Verdict {
 	switch {
-	case f.Effect == finding.Refused || f.Effect == finding.Closed && f.Severity == finding.Invalid:
+	case f.Effect == finding.Refused || f.Effect == finding.Closed && (f.Severity == finding.Invalid || f.Differs):
 		return Refused
 	case f.Differs:
 		return Differs
