@@ -122,8 +122,8 @@ func (h *handler) matchesSubject(id *identity) bool {
 	return found
 }
 
-// divert refuses a request. It reports whether the request lives on, as one
-// for the error page that keeps nothing of what the client asked for.
+// divert refuses a request. It reports whether the request lives on as one for
+// the error page. For a path it keeps nothing of what the client asked for.
 func (h *handler) divert(x *exchange.Exchange, cause error) bool {
 	x.Err = cause
 	switch {

@@ -2,12 +2,15 @@ package clientcert
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"lintel.dev/lintel/pkg/internal/revocation"
 )
 
 // Failures are worded as OpenSSL words them, since backends read them in ssl-client-verify.
@@ -26,12 +29,12 @@ const certificateBlock = "CERTIFICATE"
 // Trust is a set of authorities with their revocation lists.
 type Trust struct {
 	roots, intermediates *x509.CertPool
-	revocations          *revocations
+	revocations          revocation.Lists
 }
 
 // ParseTrust reads PEM certificates and, if there are any, PEM revocation lists.
 func ParseTrust(authorities, revocationLists []byte) (*Trust, error) {
-	certificates, err := x509.ParseCertificates(bytes.Join(pemBlocks(authorities, certificateBlock), nil))
+	certificates, err := x509.ParseCertificates(bytes.Join(certificateBlocks(authorities), nil))
 	if err != nil {
 		return nil, fmt.Errorf("an authority's certificate is malformed: %w", err)
 	}
@@ -47,15 +50,13 @@ func ParseTrust(authorities, revocationLists []byte) (*Trust, error) {
 			t.roots.AddCert(certificate)
 		}
 	}
-	if len(revocationLists) > 0 {
-		t.revocations, err = parseRevocations(revocationLists)
-	}
+	t.revocations, err = revocation.Parse(revocationLists)
 	return t, err
 }
 
-func pemBlocks(data []byte, kind string) (blocks [][]byte) {
+func certificateBlocks(data []byte) (blocks [][]byte) {
 	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == kind {
+		if block.Type == certificateBlock {
 			blocks = append(blocks, block.Bytes)
 		}
 	}
@@ -86,7 +87,7 @@ func (t *Trust) verify(sent []*x509.Certificate, maxIntermediates int, now time.
 		if len(chain)-2 > maxIntermediates {
 			continue
 		}
-		if err = t.revocations.check(chain, now); err == nil {
+		if err = cmp.Or(t.revocations.Check(chain), t.revocations.Cover(chain, now)); err == nil {
 			break
 		}
 	}
@@ -113,7 +114,7 @@ func reword(err error, leaf *x509.Certificate, now time.Time) error {
 
 // OnlyCertificates drops all else from PEM data, such as a key that was bundled by mistake.
 func OnlyCertificates(data []byte) (certificates []byte) {
-	for _, block := range pemBlocks(data, certificateBlock) {
+	for _, block := range certificateBlocks(data) {
 		certificates = append(certificates, pem.EncodeToMemory(&pem.Block{Type: certificateBlock, Bytes: block})...)
 	}
 	return certificates

@@ -16,8 +16,6 @@ import (
 // ones and streams are passed on as they come, and cut short if a rule objects.
 const maxHeldBytes = 512 << 10
 
-var errBodyLimit = errors.New("the body is over the WAF's limit")
-
 // inspectResponse runs the third and fourth phases.
 func inspectResponse(x *exchange.Exchange, tx types.Transaction) {
 	r := &x.Response

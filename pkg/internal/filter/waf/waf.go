@@ -3,6 +3,7 @@ package waf
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -78,7 +79,7 @@ func stop(x *exchange.Exchange, by *types.Interruption, err error) bool {
 
 func blockedBy(by *types.Interruption) error {
 	if by.RuleID == 0 {
-		return errBodyLimit
+		return errors.New("the WAF gave up: " + cmp.Or(by.Data, "the body is over its limit"))
 	}
 	return fmt.Errorf("WAF rule %d blocked the request", by.RuleID)
 }

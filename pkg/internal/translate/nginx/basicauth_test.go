@@ -22,13 +22,10 @@ func basicLogin(credentials string) string {
 	return "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(credentials))
 }
 
-// hasHeaders joins repeated headers with " | ", and takes "" for absent.
 func hasHeaders(t *testing.T, header http.Header, want Values) {
 	t.Helper()
 	for name, value := range want {
-		if got := strings.Join(header.Values(name), " | "); got != value {
-			t.Errorf("%s = %q, want %q", name, got, value)
-		}
+		ingresstest.WantHeaders(t, header, name+": "+value)
 	}
 }
 

@@ -77,7 +77,7 @@ func TestWAFSnippet(t *testing.T) {
 	hasHeaders(t, s.WantStatus(302, "http://shop.test/old").Header, Values{"Location": "https://new.test/"})
 
 	padding := "a=" + strings.Repeat("x", 200_000)
-	for body, want := range map[string]int{padding + "&role=guest": 200, padding + "&role=admin": 403, padding + padding: 413} {
+	for body, want := range map[string]int{padding + "&role=guest": 200, padding + "&role=admin": 403, padding + padding: 413, strings.Repeat("b=1&", 1000) + "role=admin": 400} {
 		// A reader of unknown length is sent in chunks.
 		reply := s.Do("POST", "http://shop.test/", io.MultiReader(strings.NewReader(body)), "Content-Type: application/x-www-form-urlencoded")
 		if reply.Status != want || want == 200 && ingresstest.Received(t, reply).BodyBytes != int64(len(body)) {

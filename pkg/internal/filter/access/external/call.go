@@ -53,7 +53,7 @@ func (g *Guard) prepare(x, call *exchange.Exchange) error {
 	if out.Target == nil {
 		out.Target = []byte{'/'}
 	}
-	// What earlier filters vouch for, such as a client certificate or a trace, holds for this call too.
+	// What earlier filters vouch for, such as a client certificate, holds for this call too.
 	out.Header.CopyFrom(&x.Outbound.Header)
 	for _, header := range g.headers {
 		out.Header.Set(header.name, header.value.Expand(call))

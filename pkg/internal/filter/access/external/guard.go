@@ -81,7 +81,7 @@ func (g *Guard) Check(x *exchange.Exchange) Result {
 		result.Status = http.StatusOK
 	case status == http.StatusUnauthorized:
 		result.Status, result.Challenges = status, keepValues(x, reply, "WWW-Authenticate")
-	case status == http.StatusForbidden:
+	case status == http.StatusForbidden, status == exchange.StatusClientGone && !call.Response.FromBackend:
 		result.Status = status
 	case call.Err != nil:
 		result.Status, result.Err = http.StatusInternalServerError, fmt.Errorf("asking the auth service: %w", call.Err)

@@ -50,7 +50,7 @@ func (p *plan) add(s statement) error {
 		if strings.Contains(s.String(), "expirevar:") {
 			p.remark(s, "expirevar has no effect: variables last for one request")
 		}
-		p.rules = append(p.rules, s)
+		p.rules = append(p.rules, withPCRE(s))
 	case update:
 		p.updates = append(p.updates, eachRule(s)...)
 	case removal:
@@ -66,7 +66,7 @@ func (p *plan) add(s statement) error {
 // eachRule splits an update of several rules, of which Coraza would change only the first.
 func eachRule(s statement) (updates []statement) {
 	last := len(s.arguments) - 1
-	if last < 2 || !s.is("SecRuleUpdateActionById") {
+	if last < 2 || !s.updatesByID() {
 		return []statement{s}
 	}
 	for _, id := range s.arguments[:last] {
@@ -140,8 +140,21 @@ func (p *plan) value(name string) (value string) {
 
 func (p *plan) enforcing() bool { return strings.EqualFold(p.value("SecRuleEngine"), "On") }
 
+var argumentGuardID = regexp.MustCompile(`\bid:'?200007\b`)
+
+// argumentGuard refuses a request with arguments that Coraza leaves uninspected.
+// It has the id of ModSecurity's rule for that, which users remove or replace.
+func (p *plan) argumentGuard() []statement {
+	if slices.ContainsFunc(p.rules, func(s statement) bool { return argumentGuardID.MatchString(s.String()) }) {
+		return nil
+	}
+	return []statement{{name: "SecRule", arguments: []string{
+		"ARGUMENTS_LIMIT_REACHED", "@eq 1", "id:200007,phase:2,log,deny,status:400,msg:'More arguments than SecArgumentsLimit'",
+	}}}
+}
+
 func (p *plan) ordered() []statement {
 	limit, _ := strconv.Atoi(p.value("SecRequestBodyLimit"))
 	memory := statement{name: "SecRequestBodyInMemoryLimit", arguments: []string{strconv.Itoa(min(limit, bodyMemory))}}
-	return slices.Concat([]statement{memory}, p.settings(), p.rules, p.updates, p.removals)
+	return slices.Concat([]statement{memory}, p.settings(), p.argumentGuard(), p.rules, p.updates, p.removals)
 }

@@ -31,6 +31,7 @@ var confine = sync.OnceFunc(func() {
 		plugins.RegisterAction(name, func() plugintypes.Action { return refusedAction(name) })
 	}
 	plugins.RegisterOperator("pm", newPhraseMatch)
+	plugins.RegisterOperator(backtrackingOperator, newBacktrackingMatch)
 })
 
 type refusedAction string

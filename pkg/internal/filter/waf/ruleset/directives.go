@@ -41,7 +41,7 @@ var directives = func() map[string]directive {
 	add(directive{idle, "there is no debug log, and rules that match are in the proxy's log"}, `SecDebugLog SecDebugLogLevel`)
 	add(directive{idle, "rules keep no files"},
 		`SecTmpDir SecDataDir SecUploadDir SecUploadKeepFiles SecUploadFileMode SecUploadFileLimit SecTmpSaveUploadedFiles SecCollectionTimeout`)
-	add(directive{idle, "patterns run in linear time"}, `SecPcreMatchLimit SecPcreMatchLimitRecursion`)
+	add(directive{idle, "patterns run in linear time, or under a time limit"}, `SecPcreMatchLimit SecPcreMatchLimitRecursion`)
 	add(directive{idle, "SecRequestBodyLimit is the one limit on bodies"}, `SecRequestBodyNoFilesLimit SecRequestBodyInMemoryLimit`)
 	add(directive{idle, "requests are parsed in the standard way"}, `SecArgumentSeparator SecCookieFormat SecUnicodeMapFile SecXmlExternalEntity`)
 	add(directive{idle, "nothing is reported to ModSecurity's makers"}, `SecStatusEngine`)

@@ -52,6 +52,8 @@ func (p *plan) inline(s statement, file string) error {
 		switch {
 		case inner.is("SecDefaultAction"):
 			// These are the defaults already, and would displace the user's.
+		case strings.Contains(inner.String(), "id:'200006'"):
+			// ModSecurity's file lacks this rule, so users add it under the same id.
 		case p.included[file] && directives[strings.ToLower(inner.name)].role == rule:
 		default:
 			if err := p.add(inner); err != nil {

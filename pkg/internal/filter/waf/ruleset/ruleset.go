@@ -13,6 +13,8 @@ import (
 
 	coreruleset "github.com/corazawaf/coraza-coreruleset/v4"
 	"github.com/corazawaf/coraza/v3"
+	"github.com/corazawaf/coraza/v3/experimental"
+	"github.com/corazawaf/coraza/v3/types"
 )
 
 // The directives that load what ingress-nginx's image has at these paths.
@@ -78,8 +80,9 @@ func (s Source) Compile() (_ *Set, err error) {
 		return nil, err
 	}
 	confine()
-	files := &statementFiles{FS: coreruleset.FS, statements: p.ordered()}
-	config := coraza.NewWAFConfig().WithRootFS(files)
+	files := &statementFiles{FS: coreruleset.FS, statements: p.ordered(), rules: map[int]bool{}}
+	config := experimental.WAFConfigWithRuleObserver(coraza.NewWAFConfig().WithRootFS(files),
+		func(rule types.RuleMetadata) { files.rules[rule.ID()] = true })
 	for i := range files.statements {
 		config = config.WithDirectivesFromFile(statementPrefix + strconv.Itoa(i))
 	}
@@ -93,7 +96,7 @@ func (s Source) Compile() (_ *Set, err error) {
 	if err != nil {
 		return nil, files.blame(err)
 	}
-	return &Set{WAF: engine, Remarks: p.remarks, Enforcing: p.enforcing()}, nil
+	return &Set{WAF: engine, Remarks: append(p.remarks, files.remarks...), Enforcing: p.enforcing()}, nil
 }
 
 const statementPrefix = "statement-"
@@ -104,19 +107,34 @@ type statementFiles struct {
 	fs.FS
 	statements []statement
 	last       *statement
+	// rules has the ids that were compiled so far.
+	rules   map[int]bool
+	remarks []Remark
 }
 
 func (f *statementFiles) ReadFile(name string) ([]byte, error) {
 	number, ours := strings.CutPrefix(name, statementPrefix)
 	if i, err := strconv.Atoi(number); ours && err == nil && 0 <= i && i < len(f.statements) {
 		f.last = &f.statements[i]
-		return []byte(f.last.String()), nil
+		return []byte(f.spell(*f.last)), nil
 	}
 	content, err := fs.ReadFile(f.FS, name)
 	if errors.Is(err, fs.ErrInvalid) {
 		return nil, errNoFiles
 	}
 	return content, err
+}
+
+// spell leaves out the update of a rule that does not exist, as ModSecurity
+// does. Such updates pile up as the core rule set drops rules.
+func (f *statementFiles) spell(s statement) string {
+	if s.updatesByID() && len(s.arguments) > 0 {
+		if id, err := strconv.Atoi(s.arguments[0]); err == nil && !f.rules[id] {
+			f.remarks = append(f.remarks, Remark{s.Position, fmt.Sprintf("there is no rule %d to update", id)})
+			return ""
+		}
+	}
+	return s.String()
 }
 
 var corazaWrapping = strings.NewReplacer("invalid WAF config from file: ", "", "failed to parse string: ", "", "failed to compile the directive ", "")

@@ -62,6 +62,9 @@ func TestDirectivesMeanWhatTheyDoInModSecurity(t *testing.T) {
 			Route:  `SecDefaultAction "phase:2,deny,status:401"`,
 			Global: on + `SecDefaultAction "phase:2,deny,status:402"` + "\n" + `SecRule ARGS "bad" "id:1,phase:2,block"`,
 		}, 401},
+		"an update of no rule is passed over": {Source{Route: on + `SecRuleUpdateTargetById 7 "!ARGS:q"` + "\n" + deny(1, 401)}, 401},
+		"patterns may look around": {Source{Route: on + `SecRule ARGS:r "@rx ^(?!good)(b.)" "id:1,deny,status:401,capture,chain"
+			SecRule TX:1 "!^(?!ba)"`}, 401},
 		"a phrase that is also a selector": {Source{Route: on + `SecRule ARGS:/bad/ "x" "id:2,pass"` + "\n" + deny(1, 401)}, 401},
 	} {
 		t.Run(about, func(t *testing.T) {
@@ -89,19 +92,32 @@ func TestCoreRulesLoadOnceHoweverTheyAreIncluded(t *testing.T) {
 	}
 }
 
+func TestWhatCannotBeInspectedIsRefused(t *testing.T) {
+	set := compile(t, Source{Route: IncludeRecommended + "\n" + on + deny(1, 401) + `SecRule ARGS:slow "^(?=x)(x+x+)+y" "id:2,phase:1,pass"`})
+	for about, target := range map[string]string{
+		"a pattern that runs away": "/?slow=" + strings.Repeat("x", 100),
+		"too many arguments":       "/?" + strings.Repeat("q=good&", 2000) + "q=bad",
+	} {
+		if verdict(set, target) == 0 {
+			t.Errorf("%s: the request was admitted", about)
+		}
+	}
+}
+
 func TestFaultsNameTheirLine(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "words")
 	if err := os.WriteFile(file, []byte("SecMarker x\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for line, want := range map[string]string{
-		`SecRuel ARGS "x" "id:2"`:                                   "is not a directive",
-		`SecRule ARGS "x`:                                           "not closed",
-		`SecRule ARGS "(" "id:2"`:                                   "missing closing )",
-		`SecRule ARGZ "x" "id:2"`:                                   "unknown variable",
-		`SecRule ARGS "x" "id:1"`:                                   "duplicated rule id",
-		"SecRule `":                                                 "not complete",
-		`SecRequestBodyLimit 0`:                                     "takes a number",
+		`SecRuel ARGS "x" "id:2"`:             "is not a directive",
+		`SecRule ARGS "x`:                     "not closed",
+		`SecRule ARGS "(" "id:2"`:             "missing closing )",
+		`SecAction "id:2,setvar:ip.count=+1"`: "collection TX",
+		`SecRule ARGZ "x" "id:2"`:             "unknown variable",
+		`SecRule ARGS "x" "id:1"`:             "duplicated rule id",
+		"SecRule `":                           "not complete",
+		`SecRequestBodyLimit 0`:               "takes a number",
 		`SecRule ARGS "` + strings.Repeat("x", 70_000) + `" "id:2"`: "longer than",
 		`SecIgnoreRuleCompilationErrors On`:                         "is not a directive",
 		`SecRemoteRules key http://127.0.0.1:1/`:                    "is not a directive",

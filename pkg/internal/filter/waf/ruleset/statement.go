@@ -23,6 +23,10 @@ type statement struct {
 
 func (s statement) is(name string) bool { return strings.EqualFold(s.name, name) }
 
+func (s statement) updatesByID() bool {
+	return s.is("SecRuleUpdateActionById") || s.is("SecRuleUpdateTargetById")
+}
+
 func (s statement) fault(format string, values ...any) error {
 	return &Fault{s.Position, fmt.Sprintf(format, values...)}
 }
