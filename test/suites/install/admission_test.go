@@ -16,7 +16,7 @@ const (
 	badField = "nginx.ingress.kubernetes.io/whitelist-source-range"
 	badValue = "10.0.0.0/33"
 	// badFix is part of the advice that comes with the error.
-	badFix = "CIDR"
+	badFix = "a range such as"
 )
 
 var badIngress = ingress("shop", "bad", badField+": "+badValue)
