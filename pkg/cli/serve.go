@@ -108,6 +108,7 @@ func (c *serveCommand) feed(cmd *cobra.Command) (serve.Feed, error) {
 		for _, note := range notes {
 			p.Logger.Info(note.String())
 		}
+		c.controller.SetProxyLogLevel = p.Level.SetLevel
 		return c.controller.Run(ctx, p.Proxy, p.Probes)
 	}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"slices"
 	"sync"
 
 	"go.uber.org/zap"
@@ -63,7 +64,7 @@ func (files Files) Feed(ctx context.Context, p *Process) error {
 		echoes: echoes{addresses: map[types.NamespacedName]netip.AddrPort{}},
 		used:   map[backend]bool{}, idle: map[types.NamespacedName]bool{}, shown: map[string][]row{},
 	}
-	p.cleanUp = f.echoes.close
+	defer f.echoes.close()
 	f.source = standin.NewSource(f.standIns)
 	f.engine = translate.NewEngine(f.source, p.Config.Translate, nginx.Translator{})
 	if p.Config.Translate.Metrics.Enabled {
@@ -71,7 +72,8 @@ func (files Files) Feed(ctx context.Context, p *Process) error {
 	}
 
 	result, rejections := f.apply(ctx, manifest.Change{Put: live.Objects()})
-	if err := p.Proxy.Ready(); err != nil && ctx.Err() == nil {
+	// Readiness tells an HTTP port, which is fatal, from that of a TCP service, which is a finding.
+	if err := p.Proxy.Ready(); err != nil && slices.ContainsFunc(rejections, func(r model.Rejection) bool { return r.Key.Kind == model.KindListener }) {
 		return fmt.Errorf("%w; choose another with --address, --http-port or --https-port", err)
 	}
 	f.showStart(result, rejections)

@@ -5,6 +5,7 @@ package serve
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -25,13 +26,11 @@ import (
 type Process struct {
 	Config *flags.Config
 	Logger *zap.Logger
+	Level  zap.AtomicLevel
 	Proxy  *dataplane.Proxy
 	Probes *health.Server
 	// HealthAddress is where Probes are served.
 	HealthAddress net.Addr
-
-	// cleanUp, if a feed sets it, runs once the proxy has drained.
-	cleanUp func()
 }
 
 // A Feed keeps the proxy configured until ctx ends.
@@ -48,43 +47,43 @@ func Run(stop context.Context, config *flags.Config, logs io.Writer, feed Feed) 
 	if err != nil {
 		return fmt.Errorf("%w; choose another port with --healthz-port", err)
 	}
-	logger := newLogger(logs, config.Process.Debug())
-	p := &Process{
-		Config: config, Logger: logger, HealthAddress: listener.Addr(),
-		Proxy:  dataplane.New(dataplane.Options{Logger: logger, Address: config.Translate.Address}),
-		Probes: health.NewServer(config.Translate.HealthCheckPath),
+	p := newProcess(config, logs)
+	p.HealthAddress = listener.Addr()
+
+	// The feed outlives the drain, which retries may need fresh endpoints for, and the probes outlive the feed.
+	alive, exit := context.WithCancel(context.WithoutCancel(stop))
+	defer exit()
+	feeding, endFeed := context.WithCancel(alive)
+	defer endFeed()
+	group, serving := errgroup.WithContext(stop)
+	group.Go(func() error { return health.Serve(alive, listener, p.Probes) })
+	group.Go(func() error { return feed(feeding, p) })
+
+	<-serving.Done()
+	p.Probes.BeginShutdown()
+	if stop.Err() != nil {
+		p.Logger.Info("Stopping once open requests have finished; a second signal stops at once")
+		err = p.Proxy.Run(serving)
+		endFeed()
+		time.Sleep(config.Process.Linger)
+	} else {
+		p.Proxy.Close()
 	}
+	exit()
+	return errors.Join(err, group.Wait())
+}
+
+func newProcess(config *flags.Config, logs io.Writer) *Process {
+	p := &Process{Config: config, Level: zap.NewAtomicLevel(), Probes: health.NewServer(config.Translate.HealthCheckPath)}
+	if config.Process.Debug() {
+		p.Level.SetLevel(zapcore.DebugLevel)
+	}
+	encoder := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())
+	p.Logger = zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(logs)), p.Level))
+	p.Proxy = dataplane.New(dataplane.Options{Logger: p.Logger, Address: config.Translate.Address, ShutdownGrace: config.Process.ShutdownGrace})
 	p.Probes.Ready.Add("configuration", p.Proxy.Ready)
 	p.Probes.AddGatherer(p.Proxy.Gatherer())
-
-	// The probes and the metrics outlive the drain, and the feed and the proxy outlive stop.
-	group, alive := errgroup.WithContext(context.WithoutCancel(stop))
-	alive, exit := context.WithCancel(alive)
-	serving, drain := context.WithCancel(alive)
-	defer drain()
-	group.Go(func() error { return health.Serve(alive, listener, p.Probes) })
-	group.Go(func() error { return feed(serving, p) })
-	group.Go(func() error {
-		defer exit()
-		if err := p.Proxy.Run(serving); err != nil {
-			return err
-		}
-		sleep(alive, config.Process.Linger)
-		return nil
-	})
-	select {
-	case <-alive.Done():
-	case <-stop.Done():
-		logger.Info("Stopping once open requests have finished; a second signal stops at once")
-		p.Probes.BeginShutdown()
-		sleep(alive, config.Process.ShutdownGrace)
-		drain()
-	}
-	err = group.Wait()
-	if p.cleanUp != nil {
-		p.cleanUp()
-	}
-	return err
+	return p
 }
 
 // profile serves the Go profiler until ctx ends.
@@ -102,19 +101,4 @@ func (p *Process) profile(ctx context.Context) {
 
 func listen(ctx context.Context, host string, port uint16) (net.Listener, error) {
 	return (&net.ListenConfig{}).Listen(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(int(port))))
-}
-
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-}
-
-func newLogger(out io.Writer, debug bool) *zap.Logger {
-	level := zapcore.InfoLevel
-	if debug {
-		level = zapcore.DebugLevel
-	}
-	return zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig()), zapcore.Lock(zapcore.AddSync(out)), level))
 }
