@@ -86,10 +86,16 @@ type Loads struct {
 	Hash uint64
 }
 
+// Drainer is shared state whose end may wait on a peer. It is drained in the
+// background, so that it holds up no change of configuration.
+type Drainer interface {
+	Drain() error
+}
+
 // Shared returns the state that filters keep under a key, such as a limiter or
 // a cache, and creates it if need be. It outlives any change of configuration
-// in which some filter still asks for it. After that it is closed, if it is an
-// io.Closer, though requests in flight may still be using it.
+// in which some filter still asks for it. After that it is ended, if it is a
+// Drainer or an io.Closer, though requests in flight may still be using it.
 //
 // The key should be of a struct type that is the filter's own.
 func Shared[K comparable, V any](env Env, key K, create func() (V, error)) (V, error) {

@@ -56,8 +56,8 @@ var order = []kind{
 	// These shape the answer, the proxy's own refusals included; the first listed has the last word.
 	of[limitrate.Config](),
 	of[compress.Config](),
-	of[hsts.Config](),
 	of[responseheaders.Config](),
+	of[hsts.Config](),
 	of[accel.Config](),
 	of[ranges.Config](),
 	of[subfilter.Config](),

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# shellcheck source=hack/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+usage() {
+  cat <<'USAGE'
+Usage: hack/bench.sh [BENCHMARK] [FLAGS]
+
+  (none), proxy   Lintel, nginx, HAProxy and Traefik side by side, one core each.
+                  Flags: -rounds N, -duration D, -only REGEXP (workloads),
+                  -profile FILE (a CPU profile of Lintel on the first workload).
+  check           The time that `lintel check` takes for 5,000 Ingresses.
+
+The proxy benchmark needs Linux, two cores, and Debian's nginx-light, haproxy, wrk
+and nghttp2-client. It installs Traefik with micromamba.
+USAGE
+}
+
+build() {
+  go build -o bin/lintel ./cmd/lintel
+}
+
+proxy() {
+  local program
+  for program in nginx haproxy wrk h2load taskset; do
+    has "$program" || die "$program is missing: apt-get install nginx-light haproxy wrk nghttp2-client util-linux"
+  done
+  use_tools peers traefik
+  build
+  go run ./test/bench -lintel bin/lintel "$@"
+}
+
+check() {
+  build
+  go run ./test/estate -ingresses=5000 >bin/estate.yaml
+  local TIMEFORMAT='%R s elapsed, %U s user, %S s system'
+  for _ in 1 2 3 4 5; do
+    time bin/lintel check -f bin/estate.yaml >/dev/null
+  done
+}
+
+case "${1:-}" in
+  -h | --help) usage ;;
+  "" | -*) proxy "$@" ;;
+  proxy | check) "$@" ;;
+  *)
+    usage >&2
+    die "there is no benchmark named $1"
+    ;;
+esac
