@@ -128,7 +128,15 @@ func (h *Header) Del(name string) {
 }
 
 // DelFunc removes the fields for which drop holds.
-func (h *Header) DelFunc(drop func(Field) bool) { h.fields = slices.DeleteFunc(h.fields, drop) }
+func (h *Header) DelFunc(drop func(Field) bool) {
+	kept := h.fields[:0] // slices.DeleteFunc would move each caller's closure to the heap
+	for _, field := range h.fields {
+		if !drop(field) {
+			kept = append(kept, field)
+		}
+	}
+	h.fields = kept
+}
 
 // Clear removes all fields. Values that were handed out stay valid.
 func (h *Header) Clear() { h.fields = h.fields[:0] }
