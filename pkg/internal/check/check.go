@@ -87,7 +87,9 @@ func (c *collector) subjects() []Subject {
 	subjects := make([]Subject, 0, len(byObject))
 	for _, key := range slices.SortedFunc(maps.Keys(byObject), finding.Object.Compare) {
 		s := Subject{Object: key, Place: c.in.Locate(finding.Finding{Object: key}).Place, Verdict: Same, Findings: byObject[key]}
-		slices.SortStableFunc(s.Findings, func(a, b Finding) int { return b.Severity.Compare(a.Severity) })
+		slices.SortStableFunc(s.Findings, func(a, b Finding) int {
+			return cmp.Or(verdictOf(b.Finding).compare(verdictOf(a.Finding)), b.Severity.Compare(a.Severity))
+		})
 		for _, f := range s.Findings {
 			s.Verdict = slices.MaxFunc([]Verdict{s.Verdict, verdictOf(f.Finding)}, Verdict.compare)
 		}

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 )
 
 var (
@@ -16,6 +17,14 @@ var (
 	//go:embed page.js
 	pageJS template.JS
 )
+
+// ShortField is the field, or just the name if it is an annotation.
+func (f Finding) ShortField() string {
+	if name, annotation := strings.CutPrefix(string(f.Field), "metadata.annotations["); annotation {
+		return strings.TrimSuffix(name, "]")
+	}
+	return string(f.Field)
+}
 
 // WriteHTML writes the report as one page that needs no other file and no network.
 func (r *Report) WriteHTML(out io.Writer) error {
