@@ -90,7 +90,7 @@ func TestAdmission(t *testing.T) {
 	stored.CreationTimestamp, canary.CreationTimestamp = ingresstest.Minute(5), ingresstest.Minute(5)
 	settings := &corev1.ConfigMap{Data: Values{"annotations-risk-level": "Critical"}}
 	settings.Namespace, settings.Name = ingresstest.Namespace, "controller"
-	for _, object := range []translate.Object{stored, canary, settings, ingresstest.Service("web")} {
+	for _, object := range []translate.Object{stored, canary, settings, ingresstest.Service("web"), ingresstest.Service("other/web")} {
 		source.Put(object)
 	}
 	older := ingresstest.Ingress("shop", nil, "shop.test Prefix /cart web")

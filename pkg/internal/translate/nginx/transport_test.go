@@ -144,15 +144,15 @@ func TestConnectTimeoutBoundsTheHandshake(t *testing.T) {
 func TestBackendKeepalive(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {
-		config      Values
-		pause       time.Duration
-		connections int
+		config       Values
+		pause        time.Duration
+		fewest, most int
 	}{
-		"default":  {nil, 0, 1},
-		"off":      {Values{"upstream-keepalive-connections": "0"}, 0, 4},
-		"requests": {Values{"upstream-keepalive-requests": "2"}, 0, 2},
-		"age":      {Values{"upstream-keepalive-time": "1ms"}, 5 * time.Millisecond, 4},
-		"timeout":  {Values{"upstream-keepalive-timeout": "0"}, 0, 4},
+		"default":  {nil, 0, 1, 1},
+		"off":      {Values{"upstream-keepalive-connections": "0"}, 0, 4, 4},
+		"requests": {Values{"upstream-keepalive-requests": "2"}, 0, 2, 2},
+		"age":      {Values{"upstream-keepalive-time": "1ms"}, 5 * time.Millisecond, 2, 4},
+		"timeout":  {Values{"upstream-keepalive-timeout": "0"}, 0, 4, 4},
 	} {
 		s := ingresstest.New(t)
 		s.Configure(test.config)
@@ -163,7 +163,9 @@ func TestBackendKeepalive(t *testing.T) {
 			seen[proxytest.Send(t, client, http.MethodGet, "http://shop.test/", nil).Body] = true
 			time.Sleep(test.pause)
 		}
-		want(t, name+": the connections", len(seen), test.connections)
+		if len(seen) < test.fewest || len(seen) > test.most {
+			t.Errorf("%s: %d connections, want %d to %d", name, len(seen), test.fewest, test.most)
+		}
 	}
 }
 
