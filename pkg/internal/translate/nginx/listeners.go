@@ -46,7 +46,9 @@ var listenersFeature = feature{
 		}
 		secure := plain
 		secure.Name, secure.Protocol, secure.Port, secure.PublicPort = "https", model.ListenHTTPS, s.flags().HTTPSPort, 443
-		secure.Passthrough = s.flags().EnableSSLPassthrough
+		if s.flags().EnableSSLPassthrough {
+			secure.Passthrough, secure.ProxyHeaderTimeout = true, proxyHeaderTimeout.get(s)
+		}
 		s.c.Publish(&plain)
 		s.c.Publish(&secure)
 	},
