@@ -9,6 +9,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/flags"
 	"lintel.dev/lintel/pkg/internal/translate/nginx"
+	"lintel.dev/lintel/pkg/internal/translate/nginx/snippet"
 )
 
 func main() {
@@ -18,6 +19,7 @@ func main() {
 		"annotations.md": nginx.AnnotationsReference(),
 		"configmap.md":   nginx.ConfigMapReference(),
 		"flags.md":       flags.Reference(),
+		"snippets.md":    snippet.Reference(),
 	} {
 		if err := os.WriteFile(filepath.Join(*folder, name), []byte(page), 0o644); err != nil { //nolint:gosec // The pages are public.
 			log.Fatal(err)

@@ -14,6 +14,18 @@ type AddressRule struct {
 	Network netip.Prefix `json:"network,omitzero"`
 }
 
+// String returns the rule as nginx writes it.
+func (r AddressRule) String() string {
+	verb, whom := "deny ", "all"
+	if r.Allow {
+		verb = "allow "
+	}
+	if r.Network.IsValid() {
+		whom = r.Network.String()
+	}
+	return verb + whom
+}
+
 // addressRules lets the first rule that covers the client decide.
 type addressRules []AddressRule
 

@@ -221,7 +221,7 @@ func readOwnSnippets(in *ingress) {
 	if ownAuth.url.annotates(in) {
 		own.auth = c.compile(authSnippet, snippet.Auth, take)
 	} else {
-		in.reportIdle(ownAuth.url.name, authSnippet.name)
+		needs(in, ownAuth.url, authSnippet)
 	}
 	remember(&in.notes, own)
 	if own.stream != nil {

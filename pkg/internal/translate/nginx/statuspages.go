@@ -41,7 +41,7 @@ var statusPagesFeature = feature{
 			h.added = append(h.added, addedRoute{Route: withPath(route, model.PathPrefix, path)})
 		}
 		readers := append(listRules(nil, slices.Concat(statusReadersIPv4.get(h), statusReadersIPv6.get(h))), access.AddressRule{})
-		add(h.flags().HealthCheckPath, respond.Config{Status: http.StatusOK, ContentType: "text/html"})
+		add(h.flags().HealthCheckPath, respond.Config{Status: http.StatusOK, ContentType: defaultType.get(h)})
 		add("/nginx_status", access.Config{Addresses: slices.Compact(readers)}, respond.Config{Status: http.StatusOK, ContentType: "text/plain", Connections: true})
 	},
 }
