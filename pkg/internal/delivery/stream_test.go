@@ -233,8 +233,8 @@ func TestASlowProxyGetsASnapshotAndNoQueue(t *testing.T) {
 	}
 }
 
+// This one runs alone, so as not to starve the test that races a token's expiry.
 func TestALargeConfigurationArrivesWhole(t *testing.T) {
-	t.Parallel()
 	// The long names make even the report larger than gRPC's limit on one message, as the last resource is.
 	var entries []model.Entry
 	for i := range 1200 {

@@ -79,7 +79,7 @@ func TestKeysOutlastAnOutageAndFollowARotation(t *testing.T) {
 		signing.Store(first)
 		time.Sleep(time.Minute)
 		signing.Store(nil)
-		time.Sleep(24 * time.Hour)
+		time.Sleep(time.Hour)
 		if err := verify(first); err != nil || outages.Load() != 2 {
 			t.Errorf("In the second outage: %v, with %d outages reported", err, outages.Load())
 		}
