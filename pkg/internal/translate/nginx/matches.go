@@ -87,6 +87,10 @@ func (r *route) matchPattern(belowOnly bool) {
 			r.out.Closed = r.reportLoss(f, finding.Closed, "it answers 503")
 		}
 	}
+	if r.path.claim() == (claim{"/", true}) && r.host.regex {
+		r.report(r.ingress.at(r.path.field).warning("as a pattern it equals the host's root, which comes first, so it is never used",
+			"write the path as /$ and set pathType to ImplementationSpecific"))
+	}
 	if belowOnly {
 		source += "/"
 	}

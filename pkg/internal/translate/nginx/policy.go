@@ -58,7 +58,7 @@ func (c *config) highestRisk() risk {
 	return risk(slices.Index(riskNames, riskLevel.get(c))) //nolint:gosec // The type allows only these names.
 }
 
-// permits applies the operator's policy to one annotation, and reports whether it may take effect.
+// permits applies the operator's policy to one annotation, and reports whether it is to be read.
 func (in *ingress) permits(e *entry, at place) bool {
 	if level := in.config.highestRisk(); e.risk > level {
 		fix := fmt.Sprintf("remove it, or set %s to %s", riskLevel.name, e.risk)
@@ -66,7 +66,8 @@ func (in *ingress) permits(e *entry, at place) bool {
 			fix += " and " + allowSnippets.name + " to true"
 		}
 		in.refuse(at.invalid(fmt.Sprintf("its risk is %s and the controller allows %s", e.risk, level), fix+" in the controller's ConfigMap"))
-		return false
+		// It still says how the paths that stay closed are matched.
+		return e.risk != critical
 	}
 	if e.risk == critical && !allowSnippets.get(in) {
 		f := at.warning("snippets are not allowed, so the Ingress is served without this one",

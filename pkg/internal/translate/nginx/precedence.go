@@ -10,7 +10,9 @@ import (
 
 // orderRoutes turns nginx's way of choosing a location into a list in which the first match wins.
 func (h *host) orderRoutes() []model.Route {
-	slices.SortStableFunc(h.routes, func(a, b *route) int { return longestFirst(a.path.text, b.path.text) })
+	slices.SortStableFunc(h.routes, func(a, b *route) int {
+		return cmp.Or(longestFirst(a.path.text, b.path.text), b.rootRank()-a.rootRank())
+	})
 
 	var exact, patterns []model.Route
 	var prefixes []addedRoute
@@ -49,6 +51,14 @@ func (h *host) orderRoutes() []model.Route {
 	slices.SortStableFunc(prefixes, func(a, b addedRoute) int { return len(b.Match.Path.Value) - len(a.Match.Path.Value) })
 	early, late := splitAtPatterns(prefixes, patterns)
 	return slices.Concat(exact, h.slashRedirects(), early, patterns, late)
+}
+
+// rootRank puts the host's root before an Exact /. As patterns the two are equal, and the latter must not take every path.
+func (r *route) rootRank() int {
+	if r.path.claim() == rootClaim {
+		return 1
+	}
+	return 0
 }
 
 func longestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(b, a)) }

@@ -159,6 +159,21 @@ func TestPatternsSpreadOverTheHost(t *testing.T) {
 	s.WantFinding(finding.Warning, "Ingress other/api: ", "use-regex", "affects Ingress default/docs")
 }
 
+func TestExactRootDoesNotWidenOnAHostOfPatterns(t *testing.T) {
+	s := echoSite(t, []string{"web"})
+	s.Ingress("shop", Values{"use-regex": "true"}, "shop.test Exact / web")
+	wantRouted(t, s, map[string]string{"http://shop.test/private": ""})
+	s.WantFinding(finding.Warning, "never used")
+}
+
+func TestTooRiskyARewriteStillClosesItsPattern(t *testing.T) {
+	s := echoSite(t, []string{"web"})
+	s.Configure(Values{"annotations-risk-level": "Low"})
+	s.Ingress("site", nil, "shop.test Prefix / web")
+	s.Ingress("admin", Values{"rewrite-target": "/$2"}, "shop.test ImplementationSpecific /admin(/|$)(.*) web")
+	s.WantStatus(http.StatusServiceUnavailable, "http://shop.test/admin/users")
+}
+
 func TestRefusedIngressKeepsItsPathsAndSparesItsNeighbours(t *testing.T) {
 	s := echoSite(t, []string{"web"})
 	s.Ingress("bad", Values{"use-regex": "true", "load-balance": "ip_hash", "app-root": "/x"}, "shop.test ImplementationSpecific /admin/[0-9]+ web", "shop.test Prefix /a web")
