@@ -32,21 +32,21 @@ func (Config) Kind() string { return "accel" }
 
 // Build implements filter.Config.
 func (c Config) Build(_ filter.Env, next exchange.Handler) (exchange.Handler, error) {
-	return &handler{Config: c, next: next}, nil
+	hidden := func(field exchange.Field) bool { return forProxy(field) && !slices.ContainsFunc(c.Pass, field.Is) }
+	return &handler{ignore: c.Ignore, hidden: hidden, next: next}, nil
 }
 
 type handler struct {
-	Config
-	next exchange.Handler
+	ignore []string
+	hidden func(exchange.Field) bool
+	next   exchange.Handler
 }
 
 func (h *handler) Serve(x *exchange.Exchange) {
 	h.next.Serve(x)
 	if x.Response.FromBackend && slices.ContainsFunc(x.Response.Header.Fields(), forProxy) {
 		h.obey(x)
-		x.Response.Header.DelFunc(func(field exchange.Field) bool {
-			return forProxy(field) && !slices.ContainsFunc(h.Pass, field.Is)
-		})
+		x.Response.Header.DelFunc(h.hidden)
 	}
 	if x.Internal && !x.Rerouted() {
 		restore(x)
@@ -59,7 +59,7 @@ func forProxy(field exchange.Field) bool {
 
 // order returns the value of a header that is to be obeyed.
 func (h *handler) order(x *exchange.Exchange, name string) []byte {
-	if slices.ContainsFunc(h.Ignore, func(ignored string) bool { return exchange.EqualFold(ignored, name) }) {
+	if slices.ContainsFunc(h.ignore, func(ignored string) bool { return exchange.EqualFold(ignored, name) }) {
 		return nil
 	}
 	return x.Response.Header.Get(name)

@@ -18,8 +18,10 @@ const (
 	defaultDelay      = 100 * time.Millisecond
 	// maxPending bounds the lines that wait for a destination.
 	maxPending = 8 << 20
-	// closeTimeout bounds the wait for a stuck destination on exit.
-	closeTimeout = 5 * time.Second
+	// maxKept bounds the memory that is kept from one batch for the next.
+	maxKept = 1 << 20
+	// drainTimeout bounds the wait for a stuck destination on exit.
+	drainTimeout = 5 * time.Second
 )
 
 // batch is whole lines, and where each ends.
@@ -30,7 +32,7 @@ type batch struct {
 
 // sink collects lines and writes them from a timer. It holds neither a
 // goroutine nor a file between batches, so it still serves the requests that
-// end after it is closed, and follows a file that was rotated.
+// end after it is drained, and follows a file that was rotated.
 type sink struct {
 	write      func(batch) error
 	batchBytes int
@@ -110,7 +112,7 @@ func (s *sink) flush() {
 		s.report(s.write(full), len(full.ends))
 	}
 	s.spare = batch{}
-	if cap(full.text) <= 4*s.batchBytes {
+	if cap(full.text) <= max(maxKept, 2*s.batchBytes) {
 		s.spare = batch{full.text[:0], full.ends[:0]}
 	}
 }
@@ -126,8 +128,8 @@ func (s *sink) report(err error, lines int) {
 	s.failing = err != nil
 }
 
-// Close writes the lines that are waiting.
-func (s *sink) Close() error {
+// Drain implements filter.Drainer: it writes the lines that are waiting.
+func (s *sink) Drain() error {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -136,7 +138,7 @@ func (s *sink) Close() error {
 	select {
 	case <-done:
 		return nil
-	case <-time.After(closeTimeout):
+	case <-time.After(drainTimeout):
 		return errors.New("the destination of the access log is stuck; its last lines are lost")
 	}
 }

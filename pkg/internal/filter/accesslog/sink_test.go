@@ -35,9 +35,9 @@ func droppedBy(t *testing.T, s *sink) int {
 	return int(metric.GetCounter().GetValue())
 }
 
-func mustClose(t *testing.T, s *sink) {
+func mustDrain(t *testing.T, s *sink) {
 	t.Helper()
-	if err := s.Close(); err != nil {
+	if err := s.Drain(); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -55,7 +55,7 @@ func TestLinesOfManyRequestsStayWholeAndInOrder(t *testing.T) {
 		})
 	}
 	group.Wait()
-	mustClose(t, s)
+	mustDrain(t, s)
 
 	var next [writers]int
 	for line := range strings.Lines(out.String()) {
@@ -90,7 +90,7 @@ func TestAStuckDestinationCostsLinesAndNotTime(t *testing.T) {
 		n, _ := io.Copy(io.Discard, reader)
 		received <- n
 	}()
-	mustClose(t, s)
+	mustDrain(t, s)
 	writer.Close()
 	if written := int(<-received) / len(line); written+dropped != total {
 		t.Errorf("%d lines were written and %d counted as dropped, of %d", written, dropped, total)
@@ -143,7 +143,7 @@ func TestGzipBatchesReadAsOneFile(t *testing.T) {
 	s.add([]byte("one\n"))
 	s.flush()
 	s.add([]byte("two\n"))
-	mustClose(t, s)
+	mustDrain(t, s)
 	reader, err := gzip.NewReader(&out)
 	if err != nil {
 		t.Fatal(err)

@@ -11,15 +11,17 @@ import (
 	"lintel.dev/lintel/pkg/internal/model"
 )
 
+// decidedMark is a variable that no template can name.
+const decidedMark = "the error page is decided"
+
 // Config says which errors are replaced, and by whom. The client gets the error
 // backend's status, and the route's own backend is never called on its behalf.
+// Where the filter stands on several levels the innermost decides, so an empty
+// Config on a route lets all of its errors through.
 type Config struct {
-	Statuses []int `json:"statuses"`
+	Statuses []int `json:"statuses,omitempty"`
 	// OwnOnly lets the backend's errors through, and replaces only the proxy's.
 	OwnOnly bool `json:"ownOnly,omitempty"`
-	// Unrouted, on a host or the settings, leaves alone the requests that got
-	// as far as a route.
-	Unrouted bool `json:"unrouted,omitempty"`
 	// Backend is empty where the proxy's own 404 answers.
 	Backend string `json:"backend,omitempty"`
 	// Filters run around the call of the error backend.
@@ -50,8 +52,11 @@ type handler struct {
 func (h *handler) Serve(x *exchange.Exchange) {
 	h.next.Serve(x)
 	r := &x.Response
-	replaceable := r.Stock || r.FromBackend && !h.OwnOnly
-	if !replaceable || !slices.Contains(h.Statuses, r.Status) || h.Unrouted && *x.Route != (model.Origin{}) {
+	if r.Status < http.StatusMultipleChoices || x.Variable(decidedMark) != nil {
+		return
+	}
+	x.Vars.Set(decidedMark, []byte{})
+	if replaceable := r.Stock || r.FromBackend && !h.OwnOnly; !replaceable || !slices.Contains(h.Statuses, r.Status) {
 		return
 	}
 	refused, kept := r.Stock, keptFields(x)

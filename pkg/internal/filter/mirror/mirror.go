@@ -74,7 +74,7 @@ func (h *handler) Serve(x *exchange.Exchange) {
 	if h.copies.board() {
 		ctx, cancel := context.WithTimeout(h.copies.ctx, copyTimeout)
 		fork := x.Fork(ctx)
-		if !h.SkipBody {
+		if !h.SkipBody && x.Request.Body != nil {
 			x.ShareBody(fork)
 		}
 		url, host := h.target.Append(nil, x), h.host.Append(nil, x)

@@ -13,8 +13,8 @@ import (
 	"go.uber.org/zap"
 )
 
-// closeTimeout bounds the wait for a collector that is away when the last spans are due.
-const closeTimeout = 3 * time.Second
+// drainTimeout bounds the wait for a collector that is away when the last spans are due.
+const drainTimeout = 5 * time.Second
 
 // Export says which spans are kept, and where they go. Routes with equal values
 // share one connection and one queue.
@@ -60,9 +60,9 @@ func newProvider(e Export, logger *zap.Logger) (*provider, error) {
 	)}, nil
 }
 
-// Close sends the spans that are waiting.
-func (p *provider) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+// Drain implements filter.Drainer: it sends the spans that are waiting.
+func (p *provider) Drain() error {
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	return p.Shutdown(ctx)
 }

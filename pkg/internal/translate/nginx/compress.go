@@ -84,6 +84,13 @@ var compressFeature = feature{
 		enableBrotli, brotliLevel, brotliMinLength, brotliTypes,
 	},
 	settings: func(s *settings) {
+		for _, key := range []*option[[]string]{gzipTypes, brotliTypes} {
+			for _, entry := range key.get(s) {
+				if strings.ContainsAny(entry, ",;*") && entry != "*" {
+					s.report(key.on(s).warning("no response has the type "+value.Quote(entry), "write whole types between spaces, or only *"))
+				}
+			}
+		}
 		if config := globalCompression(s); config != (compress.Config{}) {
 			s.filters.add(config)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/andybalholm/brotli"
 
+	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/ingresstest"
 	"lintel.dev/lintel/pkg/internal/proxytest"
 )
@@ -95,6 +96,12 @@ func TestCompressionChoices(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCompressionTypesThatCannotMatchAreReported(t *testing.T) {
+	s := compressSite(t, Values{"gzip-types": "text/css, text/plain", "brotli-types": "text/*"})
+	s.WantFinding(finding.Warning, "gzip-types", `"text/css,"`)
+	s.WantFinding(finding.Warning, "brotli-types", `"text/*"`)
 }
 
 func TestCompressionLevels(t *testing.T) {

@@ -1,11 +1,29 @@
 package nginx
 
 import (
+	"lintel.dev/lintel/pkg/internal/filter/accel"
 	"lintel.dev/lintel/pkg/internal/filter/access"
 	"lintel.dev/lintel/pkg/internal/filter/customerrors"
 	"lintel.dev/lintel/pkg/internal/filter/hideheaders"
 	"lintel.dev/lintel/pkg/internal/translate/nginx/value"
 )
+
+// statusList keeps its good entries when others are bad, as ingress-nginx does.
+type statusList struct {
+	statuses []int
+	faults   []error
+}
+
+var lenientStatuses = value.Refine(value.List(value.Text), "list of integer", "statuses between commas", func(entries []string) (list statusList, _ error) {
+	for _, entry := range entries {
+		if status, err := value.Between(300, 599).Parse(entry); err == nil {
+			list.statuses = append(list.statuses, status)
+		} else {
+			list.faults = append(list.faults, err)
+		}
+	}
+	return list, nil
+})
 
 var (
 	customErrors = &option[[]int]{
@@ -13,8 +31,8 @@ var (
 		doc: "Statuses, the backend's or the proxy's, that `default-backend` or else the controller's default backend answers instead. " +
 			"The client gets that backend's status. It replaces the ConfigMap's list.",
 	}
-	globalCustomErrors = &option[[]int]{
-		name: "custom-http-errors", in: configMap, kind: value.List(value.Between(300, 599)),
+	globalCustomErrors = &option[statusList]{
+		name: "custom-http-errors", in: configMap, kind: lenientStatuses,
 		doc: "Statuses that the controller's default backend answers instead, on paths with neither a list of their own nor a sign-in URL.",
 	}
 	passBackendErrors = &option[bool]{
@@ -31,21 +49,28 @@ var customErrorsFeature = feature{
 	title:   "Custom errors",
 	options: []declaration{customErrors, globalCustomErrors, passBackendErrors, globalPassBackendErrors},
 	settings: func(s *settings) {
-		if statuses := globalCustomErrors.get(s); len(statuses) > 0 && s.flags().DefaultBackendService.Name == "" {
+		for _, fault := range globalCustomErrors.get(s).faults {
+			s.report(globalCustomErrors.on(s).invalid(fault.Error()+", so that entry is left out", "write statuses from 300 to 599"))
+		}
+		if statuses := globalCustomErrors.get(s).statuses; len(statuses) > 0 && s.flags().DefaultBackendService.Name == "" {
 			s.report(globalCustomErrors.on(s).warning("there is no default backend, so these statuses all become 404", "set --default-backend-service"))
 		}
 	},
 	ingress: checkCustomErrors,
 	host: func(h *host) {
-		if statuses := globalCustomErrors.get(h); len(statuses) > 0 {
-			h.filters.add(customerrors.Config{Statuses: statuses, Unrouted: true, Backend: h.globalDefaultBackend()})
+		if statuses := globalCustomErrors.get(h).statuses; len(statuses) > 0 {
+			// This is for what has no filter of its own: the host's refusals, closed routes, and snippets' locations.
+			h.filters.add(customerrors.Config{
+				Statuses: statuses, OwnOnly: !interceptsGlobally(h), Backend: h.globalDefaultBackend(),
+				Filters: append(errorPageFilters(h), accel.Config{Ignore: []string{"X-Accel-Redirect"}}).encode(),
+			})
 		}
 	},
 	route: addCustomErrors,
 }
 
 func interceptsGlobally(h holder) bool {
-	return len(globalCustomErrors.get(h)) > 0 && !globalPassBackendErrors.get(h)
+	return len(globalCustomErrors.get(h).statuses) > 0 && !globalPassBackendErrors.get(h)
 }
 
 func checkCustomErrors(in *ingress) {
@@ -66,18 +91,23 @@ func checkCustomErrors(in *ingress) {
 func addCustomErrors(r *route) {
 	config, intercepts := customerrors.Config{}, interceptsGlobally(r)
 	guard, _ := filterOf[access.Config](r.filters)
-	switch own, global := customErrors.get(r), globalCustomErrors.get(r); {
+	switch own, global := customErrors.get(r), globalCustomErrors.get(r).statuses; {
 	case len(own) > 0:
 		config.Statuses, config.Backend = own, r.errorBackend(r.ingress)
 		intercepts = intercepts || !passBackendErrors.get(r)
-	case len(global) > 0 && len(guard.SignIn) == 0:
-		config.Statuses, config.Backend = global, r.globalDefaultBackend()
-	default:
+	case len(global) == 0:
 		return
+	case len(guard.SignIn) == 0:
+		config.Statuses, config.Backend = global, r.globalDefaultBackend()
 	}
 	config.OwnOnly = !intercepts || !r.speaksHTTP1()
-	if names := hideHeaders.get(r); len(names) > 0 {
-		config.Filters = filters{hideheaders.Config{Names: names}}.encode()
-	}
+	config.Filters = errorPageFilters(r).encode()
 	r.filters.add(config)
+}
+
+func errorPageFilters(h holder) (page filters) {
+	if names := hideHeaders.get(h); len(names) > 0 {
+		page.add(hideheaders.Config{Names: names})
+	}
+	return page
 }

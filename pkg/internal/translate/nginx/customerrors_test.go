@@ -25,7 +25,7 @@ func errorsSite(t *testing.T) (*ingresstest.Site, ingresstest.Calls) {
 	})
 	page, calls := ingresstest.Record(ingresstest.Answer(http.StatusAccepted, "errors", "Server: Apache", "X-Powered-By: steam"))
 	s.Service("errors", page)
-	s.Service("fallback", ingresstest.Answer(http.StatusGone, "fallback"))
+	s.Service("fallback", ingresstest.Answer(http.StatusGone, "fallback", "Server: Apache"))
 	return s, calls
 }
 
@@ -64,6 +64,7 @@ func TestCustomErrorsWhoAnswers(t *testing.T) {
 		"only the proxy's errors":     {nil, passing, 404, 500, own},
 		"the global list":             {Values{"custom-http-errors": "413,500"}, limited, 404, global, global},
 		"global, only the proxy's":    {Values{"custom-http-errors": "413,500", "disable-proxy-intercept-errors": "true"}, limited, 404, 500, global},
+		"global, with bad entries":    {Values{"custom-http-errors": "200,5xx,500"}, limited, 404, global, 413},
 		"own replaces global":         {Values{"custom-http-errors": "500"}, list, own, 500, own},
 		"global interception stays":   {Values{"custom-http-errors": "500"}, passing, own, 500, own},
 	} {
@@ -84,6 +85,13 @@ func TestCustomErrorsGlobalListSkipsPathsWithSignIn(t *testing.T) {
 	s.Configure(Values{"custom-http-errors": "500"})
 	s.Ingress("shop", Values{"auth-url": "http://" + gate + "/", "auth-signin": "https://login.test/"}, "shop.test Prefix / web")
 	s.WantStatus(http.StatusInternalServerError, "http://shop.test/500")
+}
+
+func TestCustomErrorsGlobalListCoversClosedRoutes(t *testing.T) {
+	s, _ := errorsSite(t)
+	s.Configure(Values{"custom-http-errors": "503"})
+	s.Ingress("shop", Values{"custom-headers": "default/absent"}, "shop.test Prefix / web")
+	ingresstest.WantReply(t, s.Get("http://shop.test/200"), http.StatusGone, "Server:")
 }
 
 func TestCustomErrorsOnlyDressARefusal(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"lintel.dev/lintel/pkg/internal/filter/accel"
+	"lintel.dev/lintel/pkg/internal/filter/cors"
 	"lintel.dev/lintel/pkg/internal/filter/hideheaders"
 	"lintel.dev/lintel/pkg/internal/filter/requestheaders"
 	"lintel.dev/lintel/pkg/internal/filter/responseheaders"
@@ -160,10 +161,23 @@ func addHeaderFilters(r *route) {
 	if edits, found := recall[globalRequestEdits](r.config.notes); found {
 		r.filters.add(requestheaders.Config{Edits: edits})
 	}
-	if custom, found := recall[customResponseEdits](r.ingress.notes); found {
-		global, _ := recall[globalResponseEdits](r.config.notes)
-		r.filters.add(responseheaders.Config{Edits: slices.Concat[[]headeredit.Edit](global, custom), Final: true})
+	custom, hasCustom := recall[customResponseEdits](r.ingress.notes)
+	if inherited, changed := inheritedResponseEdits(r); hasCustom || changed {
+		r.filters.add(responseheaders.Config{Edits: append(inherited, custom...), Final: true})
 	}
+}
+
+// inheritedResponseEdits returns those of add-headers, changed to give way to the route's own CORS headers.
+func inheritedResponseEdits(r *route) (edits []headeredit.Edit, changed bool) {
+	global, _ := recall[globalResponseEdits](r.config.notes)
+	_, hasCORS := filterOf[cors.Config](r.filters)
+	for _, edit := range global {
+		if hasCORS && strings.HasPrefix(strings.ToLower(edit.Name), "access-control-") {
+			edit.Op, changed = headeredit.Default, true
+		}
+		edits = append(edits, edit)
+	}
+	return edits, changed
 }
 
 // speaksHTTP1 reports whether nginx's proxy_* directives apply to the route. Those for gRPC and FastCGI have other names.

@@ -57,6 +57,19 @@ func TestCustomHeaders(t *testing.T) {
 	}
 }
 
+func TestTheMoreSpecificHeaderWins(t *testing.T) {
+	s := ingresstest.New(t)
+	s.Configure(Values{"add-headers": "default/everywhere", "global-allowed-response-headers": "Strict-Transport-Security"})
+	s.ConfigMap("everywhere", Values{"Access-Control-Allow-Origin": "https://home.test"})
+	s.ConfigMap("own", Values{"Strict-Transport-Security": "max-age=0"})
+	s.Echo("web", 1)
+	s.Ingress("api", Values{"enable-cors": "true", "cors-allow-origin": "https://app.test"}, "api.test Prefix / web")
+	s.Ingress("shop", Values{"custom-headers": "default/own"}, "shop.test Prefix / web")
+	ingresstest.WantHeaders(t, s.Get("http://api.test/", "Origin: https://app.test").Header, "Access-Control-Allow-Origin: https://app.test")
+	ingresstest.WantHeaders(t, s.Get("http://api.test/", "Origin: https://other.test").Header, "Access-Control-Allow-Origin: https://home.test")
+	ingresstest.WantHeaders(t, s.Get("https://shop.test/").Header, "Strict-Transport-Security: max-age=0")
+}
+
 func TestProxySetHeaders(t *testing.T) {
 	s := ingresstest.New(t)
 	s.Configure(Values{"proxy-set-headers": "default/inward"})
