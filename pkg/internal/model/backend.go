@@ -16,8 +16,28 @@ type Backend struct {
 	// is here uses only those.
 	Zones map[string][]string `json:"zones,omitempty"`
 	// Tenant subjects endpoints that are addresses to that setting too.
-	Tenant    bool      `json:"tenant,omitempty"`
-	Balancing Balancing `json:"balancing,omitzero"`
+	Tenant      bool         `json:"tenant,omitempty"`
+	Balancing   Balancing    `json:"balancing,omitzero"`
+	HealthCheck *HealthCheck `json:"healthCheck,omitempty"`
+}
+
+// HealthCheck asks each endpoint for a path. One that fails is passed over, as
+// long as another is left. Zero is the default in brackets.
+type HealthCheck struct {
+	// Path is asked for with GET; if it is empty, connecting is enough.
+	Path string `json:"path,omitempty"`
+	Host string `json:"host,omitempty"`
+	// Protocol and TLS are as in a Transport; no certificate is shown or checked.
+	Protocol BackendProtocol `json:"protocol,omitempty"`
+	TLS      bool            `json:"tls,omitempty"`
+	// Statuses are those of a healthy answer [any 2xx].
+	Statuses []int `json:"statuses,omitempty"`
+	// Interval is between checks [10 s], and Timeout bounds each [2 s].
+	Interval time.Duration `json:"interval,omitempty"`
+	Timeout  time.Duration `json:"timeout,omitempty"`
+	// Failures in a row make an endpoint unhealthy [3], and Successes healthy [1].
+	Failures  int `json:"failures,omitempty"`
+	Successes int `json:"successes,omitempty"`
 }
 
 // Key implements Resource.

@@ -22,6 +22,10 @@ type Host struct {
 	// Passthrough, on a listener that allows it, names the backend that gets
 	// the TLS connections for exactly Name, unopened.
 	Passthrough string `json:"passthrough,omitempty"`
+	// Stream, on a TLS listener or one with Passthrough, takes the connections
+	// whose server name leads to this host. They stay unopened, unless the host
+	// has TLS.Certificates.
+	Stream *Stream `json:"stream,omitempty"`
 	// Client overrides the fields of Settings.Client that it sets.
 	Client ClientLimits `json:"client,omitzero"`
 
@@ -54,9 +58,18 @@ type HostTLS struct {
 	Names []string `json:"names,omitempty"`
 	// Certificate is the Secret for Names; empty is the default certificate.
 	Certificate string `json:"certificate,omitempty"`
+	// Certificates, which are Secrets, come before all that, for every server
+	// name that leads to this host. The first that suits the client is shown.
+	Certificates []string `json:"certificates,omitempty"`
+	// Realm, if set, has a request answered 421 unless the server name of its
+	// connection leads to a host of the same realm.
+	Realm string `json:"realm,omitempty"`
 	// CipherSuites replaces those of the settings.
 	CipherSuites []uint16 `json:"cipherSuites,omitempty"`
 	// ClientAuthorities, a Secret, makes the handshake ask for a certificate
 	// from its authorities. Checking the answer is left to a filter.
 	ClientAuthorities string `json:"clientAuthorities,omitempty"`
+	// RequireClient fails the handshake without such a certificate. Give the
+	// host a Realm too, or a connection opened for another host could reach it.
+	RequireClient bool `json:"requireClient,omitempty"`
 }

@@ -12,8 +12,10 @@ type ListenerProtocol string
 const (
 	ListenHTTP  ListenerProtocol = "HTTP"
 	ListenHTTPS ListenerProtocol = "HTTPS"
-	ListenTCP   ListenerProtocol = "TCP"
-	ListenUDP   ListenerProtocol = "UDP"
+	// ListenTLS serves only the hosts that have a Stream.
+	ListenTLS ListenerProtocol = "TLS"
+	ListenTCP ListenerProtocol = "TCP"
+	ListenUDP ListenerProtocol = "UDP"
 )
 
 // Listener is a port. Its socket and connections outlive every change but one
@@ -34,9 +36,18 @@ type Listener struct {
 
 	// HostSet names the hosts that an HTTP or HTTPS listener serves.
 	HostSet string `json:"hostSet,omitempty"`
+	// Joins names a listener of the same protocol whose sockets this one shares,
+	// in place of its own. Its hosts are asked first, and what they leave
+	// unanswered goes on to those of the other.
+	Joins string `json:"joins,omitempty"`
+	// StrictTLS refuses a handshake unless its host has TLS.Certificates.
+	StrictTLS bool `json:"strictTLS,omitempty"`
+	// HTTP3 serves an HTTPS listener's hosts over QUIC too, on the same UDP
+	// port, and advertises that under the public port.
+	HTTP3 bool `json:"http3,omitempty"`
 	// PublicPort is reported to backends in place of Port, if set.
 	PublicPort uint16 `json:"publicPort,omitempty"`
-	// Passthrough reads the server name first, for Host.Passthrough.
+	// Passthrough reads the server name first, for the hosts that have a Stream.
 	Passthrough bool `json:"passthrough,omitempty"`
 
 	// Stream says where a TCP or UDP listener relays to.
@@ -48,8 +59,11 @@ func (l *Listener) Key() Key { return Key{Kind: KindListener, Group: l.Group, Na
 
 // Stream relays connections or datagrams to a backend.
 type Stream struct {
-	Backend string `json:"backend"`
-	Origin  Origin `json:"origin,omitzero"`
+	// Backends share the sessions as those of a route share requests. One with a
+	// Status, or none at all, refuses its sessions.
+	Backends []RouteBackend `json:"backends,omitempty"`
+	Backend  string         `json:"backend,omitempty"`
+	Origin   Origin         `json:"origin,omitzero"`
 	// Filters run once around each session, on an exchange with no request
 	// whose protocol is "TCP" or "UDP". A refusal ends the session.
 	Filters []Filter `json:"filters,omitempty"`

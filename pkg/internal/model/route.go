@@ -24,6 +24,10 @@ type RouteBackend struct {
 	Name    string   `json:"name"`
 	Weight  uint32   `json:"weight,omitempty"`
 	Filters []Filter `json:"filters,omitempty"`
+	// Transport replaces that of the route.
+	Transport *Transport `json:"transport,omitempty"`
+	// Status, if set, answers this backend's share in its place.
+	Status int `json:"status,omitempty"`
 	// IssueCookie lets this route set the backend's affinity cookie. Every
 	// route honours it.
 	IssueCookie bool `json:"issueCookie,omitempty"`

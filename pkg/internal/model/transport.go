@@ -23,6 +23,10 @@ type Transport struct {
 	ConnectTimeout time.Duration `json:"connectTimeout,omitempty"`
 	SendTimeout    time.Duration `json:"sendTimeout,omitempty"`
 	ReadTimeout    time.Duration `json:"readTimeout,omitempty"`
+	// TotalTimeout bounds all attempts together and AttemptTimeout each, to the
+	// end of the response; zero is no bound.
+	TotalTimeout   time.Duration `json:"totalTimeout,omitempty"`
+	AttemptTimeout time.Duration `json:"attemptTimeout,omitempty"`
 	Retry          Retry         `json:"retry,omitzero"`
 
 	// StreamRequest sends the body as it arrives, which rules out a retry once
@@ -46,8 +50,15 @@ type Transport struct {
 type BackendTLS struct {
 	// FollowClient uses TLS only for requests that came over TLS.
 	FollowClient bool `json:"followClient,omitempty"`
-	// Secret may hold a client certificate, and authorities for Verify.
+	// Secret may hold a client certificate, and authorities for Verify. Without
+	// one, the system's authorities are trusted.
 	Secret string `json:"secret,omitempty"`
+	// ClientSecret, if set, has the client certificate in place of Secret.
+	ClientSecret string `json:"clientSecret,omitempty"`
+	// AltNames and AltURIs, if there are any, are verified in place of Name: the
+	// certificate must have one of them.
+	AltNames []string `json:"altNames,omitempty"`
+	AltURIs  []string `json:"altURIs,omitempty"`
 	// Verify checks the chain, of at most VerifyDepth intermediates, and Name.
 	Verify      bool `json:"verify,omitempty"`
 	VerifyDepth int  `json:"verifyDepth,omitempty"`
@@ -79,6 +90,8 @@ type Retry struct {
 	// Tries counts the first attempt. Zero is one for each endpoint, and three
 	// at least.
 	Tries int `json:"tries,omitempty"`
+	// Backoff is the wait between attempts.
+	Backoff time.Duration `json:"backoff,omitempty"`
 	// Window is the time after which no new attempt starts; zero is no limit.
 	Window time.Duration `json:"window,omitempty"`
 }
