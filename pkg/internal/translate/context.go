@@ -34,6 +34,10 @@ type outputs struct {
 	certificates []Certificate
 }
 
+func (o *outputs) empty() bool {
+	return len(o.entries)+len(o.findings)+len(o.certificates) == 0 && o.claim == nil
+}
+
 // Claim says that an object is ours, and what serves it.
 type Claim struct {
 	// Object is the version that was translated.

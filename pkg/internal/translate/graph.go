@@ -8,7 +8,8 @@ type node struct {
 	value any
 	// held means that the last run met a pending object, so out is from an earlier one.
 	held bool
-	out  outputs
+	// out is nil for the many nodes that have none.
+	out *outputs
 	// retained is what that earlier run needed, which must last as long as its outputs.
 	retained []*node
 
@@ -18,7 +19,7 @@ type node struct {
 
 	// reads are the nodes whose change reruns this one; keeps are those that it only keeps alive.
 	reads, keeps []*node
-	readers      map[*node]struct{}
+	readers      nodeSet
 	keepers      int
 }
 
@@ -73,7 +74,7 @@ func (g *graph) touch(id any) {
 }
 
 func (g *graph) suspectReaders(n *node) {
-	for reader := range n.readers {
+	for reader := range n.readers.all {
 		if reader.state == fresh {
 			reader.state = suspect
 			g.queue = append(g.queue, reader)
@@ -101,7 +102,7 @@ func (g *graph) refresh(n *node) {
 // link replaces a node's edges.
 func (g *graph) link(n *node, reads, keeps []*node) {
 	for _, old := range n.reads {
-		delete(old.readers, n)
+		old.readers.remove(n)
 	}
 	for _, old := range n.keeps {
 		old.keepers--
@@ -110,14 +111,9 @@ func (g *graph) link(n *node, reads, keeps []*node) {
 
 	n.reads, n.keeps = reads[:0], keeps
 	for _, read := range reads {
-		if _, repeated := read.readers[n]; repeated {
-			continue
+		if read.readers.add(n) {
+			n.reads = append(n.reads, read)
 		}
-		if read.readers == nil {
-			read.readers = map[*node]struct{}{}
-		}
-		read.readers[n] = struct{}{}
-		n.reads = append(n.reads, read)
 	}
 	for _, kept := range keeps {
 		kept.keepers++
@@ -130,7 +126,7 @@ func (g *graph) settle() {
 		g.refresh(g.queue[i])
 	}
 	for i := 0; i < len(g.orphans); i++ {
-		if n := g.orphans[i]; n.keepers == 0 && len(n.readers) == 0 && g.nodes[n.id] == n {
+		if n := g.orphans[i]; n.keepers == 0 && n.readers.empty() && g.nodes[n.id] == n {
 			delete(g.nodes, n.id)
 			g.link(n, nil, nil)
 			g.dropped(n)

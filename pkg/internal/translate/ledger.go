@@ -82,9 +82,13 @@ func (l *ledger) hold(n *node, held bool) {
 
 // replace swaps the outputs of a node.
 func (l *ledger) replace(n *node, out outputs) {
-	l.replaceEntries(n.out.entries, out.entries)
-	l.replaceReports(n, out.findings)
-	if r, isRoot := n.id.(root); isRoot && (n.out.claim != nil || out.claim != nil) {
+	if n.out == nil && out.empty() {
+		return
+	}
+	old := cmp.Or(n.out, &outputs{})
+	l.replaceEntries(old.entries, out.entries)
+	l.replaceReports(n, old.findings, out.findings)
+	if r, isRoot := n.id.(root); isRoot && (old.claim != nil || out.claim != nil) {
 		l.batch.objects[r.key] = true
 		delete(l.claims, r.key)
 		if out.claim != nil {
@@ -95,7 +99,7 @@ func (l *ledger) replace(n *node, out outputs) {
 	if len(out.certificates) > 0 {
 		l.presenters[n] = struct{}{}
 	}
-	n.out = out
+	n.out = new(out)
 }
 
 func (l *ledger) replaceEntries(old, current []published) {
@@ -109,8 +113,8 @@ func (l *ledger) replaceEntries(old, current []published) {
 	}
 }
 
-func (l *ledger) replaceReports(n *node, findings []finding.Finding) {
-	for _, f := range n.out.findings {
+func (l *ledger) replaceReports(n *node, old, findings []finding.Finding) {
+	for _, f := range old {
 		if delete(l.reports[f.Object], n); len(l.reports[f.Object]) == 0 {
 			delete(l.reports, f.Object)
 		}

@@ -3,6 +3,7 @@ package nginx_test
 import (
 	"fmt"
 	"net/netip"
+	"runtime"
 	"testing"
 
 	"lintel.dev/lintel/pkg/internal/ingresstest"
@@ -23,6 +24,13 @@ var shapes = []struct {
 	{"2000 patterns on one host", 2000, Values{"rewrite-target": "/$2"}, "shop.test ImplementationSpecific /p%[1]d/v%[2]d(/|$)(.*) web%[1]d"},
 }
 
+func liveHeap() float64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc)
+}
+
 func BenchmarkTranslate(b *testing.B) {
 	slice := func(i, version int) translate.Object {
 		return ingresstest.Slice(fmt.Sprint("web", i), 0, netip.AddrPortFrom(netip.IPv6Loopback(), uint16(1+version%2)))
@@ -38,9 +46,15 @@ func BenchmarkTranslate(b *testing.B) {
 			source.Put(slice(i, 0))
 		}
 		b.Run(shape.name+"/from nothing", func(b *testing.B) {
+			var engine *translate.Engine
 			for b.Loop() {
-				translate.NewEngine(source, ingresstest.Options(), nginx.Translator{}).Update()
+				engine = translate.NewEngine(source, ingresstest.Options(), nginx.Translator{})
+				engine.Update()
 			}
+			with := liveHeap()
+			runtime.KeepAlive(engine)
+			engine = nil
+			b.ReportMetric((with-liveHeap())/1e6, "MB-kept")
 		})
 		for name, object := range map[string]func(i, version int) translate.Object{"one Ingress": ingress, "one endpoint": slice} {
 			b.Run(shape.name+"/"+name, func(b *testing.B) {
