@@ -14,6 +14,9 @@ func TestCheckExitsByItsVerdicts(t *testing.T) {
 	stdout, _ := run(t, 0, "", "check", "-f", example(t))
 	mustContain(t, stdout, "4 Ingresses: 4 same, 0 differing, 0 refused")
 
+	_, stderr := run(t, 2, "", "check", "-f", "-")
+	mustContain(t, stderr, "there is no Kubernetes object in <stdin>")
+
 	refused := ingress("shop", "whitelist-source-range: office")
 	stdout, _ = run(t, 1, refused, "check", "-f", "-")
 	mustContain(t, stdout, "refused Ingress default/shop", "<stdin>:7", "fix:")

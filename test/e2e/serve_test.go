@@ -167,7 +167,7 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		"compare --old 127.0.0.1:1":               "give both --old and --new",
 		"chek":                                    "check",
 	} {
-		_, stderr := run(t, 2, "", strings.Fields(args)...)
+		_, stderr := run(t, 2, ingress("shop"), strings.Fields(args)...)
 		mustContain(t, stderr, want)
 	}
 }

@@ -31,6 +31,10 @@ func FromFiles(paths []string, stdin io.Reader, options Options) (*Installation,
 	if count == 0 {
 		return nil, fmt.Errorf("there is no .yaml, .yml or .json file in %s", strings.Join(paths, ", "))
 	}
+	// A failed command in a pipe must not pass for a clean result.
+	if files.Blank() {
+		return nil, fmt.Errorf("there is no Kubernetes object in %s", strings.Join(files.Files(), ", "))
+	}
 	objects := files.Objects()
 	hasServices := slices.ContainsFunc(objects, func(o translate.Object) bool { _, is := o.(*corev1.Service); return is })
 	source := standin.NewSource(func(service standin.Service, _ corev1.ServicePort) []netip.AddrPort {

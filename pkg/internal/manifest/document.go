@@ -3,6 +3,8 @@ package manifest
 import (
 	"fmt"
 	"maps"
+	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -10,6 +12,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/spelling"
@@ -36,11 +39,14 @@ var kinds = map[string]kind{
 
 type typeMeta struct{ apiVersion, kind string }
 
+var typeName = regexp.MustCompile(`^[\w./-]+$`)
+
 // builtIn reports whether the API group is one in which Kubernetes keeps, or
-// kept, our kinds. Other projects have kinds named Service and Ingress too.
+// kept, our kinds, or a misspelling of one. Other projects have kinds named Service and Ingress too.
 func (t typeMeta) builtIn() bool {
 	group, _, grouped := strings.Cut(t.apiVersion, "/")
-	return !grouped || !strings.Contains(group, ".") || group == networkingv1.GroupName || group == discoveryv1.GroupName
+	_, near := spelling.Closest(group, slices.Values([]string{networkingv1.GroupName, discoveryv1.GroupName}))
+	return !grouped || !strings.Contains(group, ".") || near
 }
 
 // reader turns the documents of one chunk into content.
@@ -76,6 +82,8 @@ func (r *reader) readDocument(node *yaml.Node, implied typeMeta) {
 		r.problems = append(r.problems, Located{stray, r.place(node)})
 	case meta.kind == "":
 		r.problems = append(r.problems, invalid(r.place(node), "this object has no kind", `add a line such as "kind: Ingress"`))
+	case !typeName.MatchString(meta.apiVersion + meta.kind):
+		r.problems = append(r.problems, invalid(r.place(node), fmt.Sprintf("%+q in %+q cannot be a kind of object", meta.kind, meta.apiVersion), "retype both in plain letters"))
 	default:
 		r.objects++
 		r.readObject(node, meta)
@@ -111,12 +119,24 @@ func (r *reader) readObject(node *yaml.Node, meta typeMeta) {
 	case d.key.Name == "":
 		d.refuse(node, "metadata.name is missing", "give the object a name")
 	default:
+		d.checkName(node, "name", d.key.Name, validation.IsDNS1123Subdomain)
+		d.checkName(node, "namespace", d.key.Namespace, validation.IsDNS1123Label)
 		// What an API server wrote may have fields that are newer than Lintel.
 		d.tolerateUnknown = lookup(node, "metadata", "uid").Value != ""
 		if object := k.empty(); d.decodeObject(node, object) {
 			object.SetNamespace(d.key.Namespace)
 			r.define(object, positionOf(node, r.linesBefore))
 		}
+	}
+}
+
+// checkName only warns, since the object can still be served as it is written.
+func (d *decoder) checkName(object *yaml.Node, field, name string, faults func(string) []string) {
+	if name != "" && len(faults(name)) > 0 {
+		d.report(lookup(object, "metadata", field), finding.Finding{
+			Field: finding.Field("metadata").Child(field), Severity: finding.Warning,
+			Message: fmt.Sprintf("%+q is not a name that the API server takes", name), Fix: "use lower-case letters, digits and hyphens",
+		})
 	}
 }
 

@@ -105,4 +105,3 @@ func shapeOf(node *yaml.Node) shape {
 
 // oldBooleans are booleans in YAML 1.1, which Kubernetes reads, and text in YAML 1.2.
 var oldBooleans = []string{"y", "Y", "yes", "Yes", "YES", "n", "N", "no", "No", "NO", "on", "On", "ON", "off", "Off", "OFF"}
-

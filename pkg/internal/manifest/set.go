@@ -176,6 +176,16 @@ func (d *definition) place(field finding.Field, within int) Place {
 // Files returns the files that were read, in the order in which they count.
 func (s *Set) Files() []string { return slices.SortedFunc(maps.Keys(s.files), s.compareFiles) }
 
+// Blank reports whether the files hold nothing but comments and empty documents.
+func (s *Set) Blank() bool {
+	for _, f := range s.files {
+		if f.objects > 0 || len(f.problems) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Objects returns every object of a kind that translation reads, in no order.
 func (s *Set) Objects() []translate.Object {
 	objects := make([]translate.Object, 0, len(s.definitions))

@@ -28,7 +28,7 @@ func explainSyntax(file string, c chunk, err error) Located {
 	} else if reported, _ := strconv.Atoi(parts[1]); !found && reported > 0 {
 		line = min(reported, len(lines))
 	}
-	return invalid(Place{file, c.linesBefore + line}, "not valid YAML or JSON: "+message, syntaxFix(message, lines[line-1]))
+	return invalid(Place{file, c.linesBefore + line}, "not valid YAML or JSON: "+message, syntaxFix(message, lines[:line]))
 }
 
 // failingLine finds the line that makes a document fail. The parser's own
@@ -60,11 +60,21 @@ func (r oneByteReader) Read(p []byte) (int, error) { return r.Reader.Read(p[:min
 
 const renderFirst = "render the template first, as in: helm template CHART | lintel check -f -"
 
-func syntaxFix(message string, line []byte) string {
+var slashComment = regexp.MustCompile(`(?m)^\s*//`)
+
+// syntaxFix guesses from the failing line, which is the last, and from the few before it, where the cause may be.
+func syntaxFix(message string, lines [][]byte) string {
+	line, nearby := lines[len(lines)-1], bytes.Join(lines[max(0, len(lines)-3):], nil)
 	indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
 	switch {
 	case bytes.Contains(line, []byte("{{")):
 		return renderFirst
+	case bytes.HasPrefix(line, []byte("```")):
+		return "remove the Markdown fence"
+	case bytes.ContainsRune(nearby, '\u00a0'):
+		return "replace the no-break spaces, which come from copying a web page, with plain ones"
+	case slashComment.Match(nearby):
+		return "remove the // comment"
 	case strings.Contains(message, "UTF-8"), strings.Contains(message, "control characters"):
 		return "save the file as UTF-8"
 	case strings.Contains(message, "escape character"):
