@@ -40,6 +40,7 @@ func TestInstall(t *testing.T) {
 		{"a stream needs the proxy's token", i.testStreamRefusals},
 		{"no request fails when a backend is rolled", i.testBackendRolled},
 		{"no request fails when a certificate is replaced", i.testCertificateReplaced},
+		{"the webhook was denied nothing", i.noneWasDenied(webhook)},
 		{"with the webhook off a bad Ingress harms no other", i.testBadIngressContained},
 		{"lintel status shows the installation", i.testStatus},
 		{"no request fails when the leader is killed", i.testLeaderKilled},
@@ -48,9 +49,10 @@ func TestInstall(t *testing.T) {
 		{"a proxy restarted with no controller serves from disk", i.testRestartFromDisk},
 		{"a proxy with a corrupt file says so and stays unready", i.testCorruptFile},
 		{"the controllers return with a new stream certificate", i.testControllersReturn},
+		{"the controller and the proxy were denied nothing", i.noneWasDenied(controller, proxy)},
 		{"no request fails while the API server is down", i.testAPIServerDown},
 		{"no key is in a dump or a log", i.testNoKeyLeaks},
-		{"no program crashed or lacked a right", i.testNoComplaints},
+		{"no program panicked", i.testNoPanic},
 	} {
 		if !t.Run(step.name, step.run) {
 			t.FailNow()

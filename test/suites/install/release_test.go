@@ -52,7 +52,7 @@ func TestRelease(t *testing.T) {
 	t.Run("the archive's binary serves the example", r.testArchive)
 	if t.Run("the manifest installs under namespace Roles alone", r.testNamespaceRoles) {
 		t.Run("applying the manifest again keeps state and settings", r.testReapply)
-		t.Run("no program crashed or lacked a right", r.testNoComplaints)
+		t.Run("the programs were denied nothing", r.noneWasDenied(controller, proxy))
 	}
 }
 

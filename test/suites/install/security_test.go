@@ -9,6 +9,7 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -192,10 +193,24 @@ func (i *installation) testNoKeyLeaks(t *testing.T) {
 	}
 }
 
-func (i *installation) testNoComplaints(t *testing.T) {
-	for container, log := range i.node.AllLogs() {
-		for _, complaint := range []string{"is forbidden", "panic", "read-only file system", "permission denied"} {
-			mustNotContain(t, "The log of "+container, log, complaint)
+// noneWasDenied returns a step that reads the components' logs for a right or a volume that config/ forgot.
+// It must come before a step that causes denials: removing a Role, or restarting
+// the API server, which refuses requests until it has read the roles again.
+func (i *installation) noneWasDenied(components ...component) func(*testing.T) {
+	return func(t *testing.T) {
+		for container, log := range i.node.AllLogs() {
+			if !slices.Contains(components, component(path.Base(container))) {
+				continue
+			}
+			for _, denial := range []string{"is forbidden", "read-only file system", "permission denied"} {
+				mustNotContain(t, "The log of "+container, log, denial)
+			}
 		}
+	}
+}
+
+func (i *installation) testNoPanic(t *testing.T) {
+	for container, log := range i.node.AllLogs() {
+		mustNotContain(t, "The log of "+container, log, "panic")
 	}
 }
