@@ -72,20 +72,23 @@ func (h *handler) Serve(x *exchange.Exchange) {
 		return
 	}
 	if found.entry == nil && h.LockTimeout > 0 {
-		if f.release = h.claimOrWait(x, found.key); f.release == nil {
-			found = h.find(x, f.primary)
-		}
+		// Even the one who gets the claim looks again: the last may have just ended.
+		f.release = h.claimOrWait(x, found.key)
+		found = h.find(x, f.primary)
 	}
-	switch {
-	case found.entry == nil:
+	if found.entry == nil {
 		f.run(miss)
-	case found.entry.expiredFor() < 0:
-		hit.note(x)
-		found.entry.serve(x)
-	default:
-		f.old = found.entry
-		h.renew(&f, found.key)
+		return
 	}
+	if f.release != nil {
+		f.release()
+	}
+	if f.old, f.release = found.entry, nil; f.old.expiredFor() >= 0 {
+		h.renew(&f, found.key)
+		return
+	}
+	hit.note(x)
+	found.entry.serve(x)
 }
 
 // find returns the slot of the request's variant, and counts the use.

@@ -13,7 +13,7 @@ type entry struct {
 	status int
 	header *exchange.Header
 	body   []byte
-	size   int64
+	size   int
 	freshness
 }
 
@@ -25,7 +25,7 @@ func newEntry(x *exchange.Exchange, fresh freshness) *entry {
 	// An affinity cookie is the proxy's own, and meant for one client.
 	e.header.DelFunc(func(field exchange.Field) bool { return field.Is("Set-Cookie") && !x.Upstream.Gave(field) })
 	for _, field := range e.header.Fields() {
-		e.size += int64(fieldBytes + len(field.Name) + len(field.Value))
+		e.size += fieldBytes + len(field.Name) + len(field.Value)
 	}
 	return e
 }

@@ -118,7 +118,7 @@ func (f fetch) keep() bool {
 	}
 	body := &recorder{source: response.Body, store: f.store, limit: limit, complete: func(body []byte) {
 		e.body = bytes.Clone(body)
-		e.size += int64(len(body))
+		e.size += len(body)
 		f.put(e)
 	}}
 	x.OnFinish(body)

@@ -1,15 +1,20 @@
 package cache
 
 import (
-	"container/list"
 	"crypto/sha256"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"lintel.dev/lintel/pkg/internal/lru"
 )
 
-// slotBytes is roughly what a slot costs without its entry.
-const slotBytes = 256
+const (
+	// slotBytes is roughly what a slot costs without its entry.
+	slotBytes = 256
+	// prunedAtOnce bounds the inactive slots that one request clears away.
+	prunedAtOnce = 8
+)
 
 type key [sha256.Size]byte
 
@@ -20,10 +25,7 @@ type store struct {
 	arriving atomic.Int64
 
 	mu    sync.Mutex
-	slots map[key]*list.Element
-	// recent holds every *slot, the last used first.
-	recent list.List
-	bytes  int64
+	slots *lru.Cache[key, slot]
 }
 
 // slot is what is known under a key.
@@ -38,10 +40,10 @@ type slot struct {
 	fetching chan struct{}
 }
 
-func (s *slot) size() int64 {
-	size := int64(slotBytes)
+func (s *slot) size() int {
+	size := slotBytes
 	for _, name := range s.vary {
-		size += int64(len(name))
+		size += len(name)
 	}
 	if s.entry != nil {
 		size += s.entry.size
@@ -49,45 +51,25 @@ func (s *slot) size() int64 {
 	return size
 }
 
-func newStore(zone Zone) *store { return &store{zone: zone, slots: map[key]*list.Element{}} }
+func newStore(zone Zone) *store {
+	return &store{zone: zone, slots: lru.New[key, slot](int(zone.Bytes))}
+}
 
 // update changes the slot of a key, which it makes if need be, and returns a copy.
 func (s *store) update(k key, change func(*slot)) slot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	s.evict(now)
-	element := s.slots[k]
-	if element == nil {
-		element = s.recent.PushFront(&slot{key: k})
-		s.slots[k] = element
-		s.bytes += slotBytes
+	inactive := func(old slot) bool { return now.Sub(old.lastUsed) > s.zone.Inactive }
+	s.slots.Prune(prunedAtOnce, inactive)
+	current := slot{key: k}
+	if known := s.slots.Get(k); known != nil && !inactive(*known) {
+		current = *known
 	}
-	s.recent.MoveToFront(element)
-	current := slotOf(element)
-	s.bytes -= current.size()
 	current.lastUsed = now
-	change(current)
-	s.bytes += current.size()
-	s.evict(now)
-	return *current
-}
-
-func (s *store) evict(now time.Time) {
-	for oldest := s.recent.Back(); oldest != nil; oldest = s.recent.Back() {
-		victim := slotOf(oldest)
-		if s.bytes <= s.zone.Bytes && now.Sub(victim.lastUsed) <= s.zone.Inactive {
-			return
-		}
-		s.recent.Remove(oldest)
-		delete(s.slots, victim.key)
-		s.bytes -= victim.size()
-	}
-}
-
-func slotOf(element *list.Element) *slot {
-	held, _ := element.Value.(*slot)
-	return held
+	change(&current)
+	s.slots.Put(k, current, current.size())
+	return current
 }
 
 // claim makes the caller the one to fetch a key, until it calls release. If

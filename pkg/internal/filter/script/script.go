@@ -86,8 +86,8 @@ type handler struct {
 }
 
 func (h *handler) Serve(x *exchange.Exchange) {
-	if x.Rerouted() {
-		// The host has answered once already, and is on the way to its error page.
+	if x.NamedRoute() != "" {
+		// The host has answered once already, and its error page has no path to test.
 		h.next.Serve(x)
 		return
 	}

@@ -206,6 +206,7 @@ func readOwnSnippets(in *ingress) {
 	in.learn(in, options...)
 	c := newSnippetCompiler(in, filter.Tenant)
 	c.env.HTTP, c.env.SecretFiles, c.env.Variable = snippetsOf(in.config.notes).http, secretFiles(in), in.sharedVariable()
+	c.env.AllowLocal = in.flags().AllowLocalTargets
 	take := func(p snippet.Problem) {
 		if p.Severity == finding.Invalid {
 			in.close(p.Finding)

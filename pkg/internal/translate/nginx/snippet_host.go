@@ -206,9 +206,10 @@ func applyLocationSnippets(r *route) {
 	guard, _ := filterOf[access.Config](r.filters)
 	path := &snippet.Path{
 		Location: []*snippet.Snippet{own.location, global.location}, Auth: own.auth,
-		Reply:        script.Reply{DefaultType: defaultType.get(r), Relative: relativeRedirects.get(r.config) || relativeRedirects.get(r), WithPort: usePortInRedirects.get(r)},
-		OwnAddresses: !slices.Equal(guard.Addresses, site.Defaults.Blocked),
-		OwnSatisfy:   satisfy.annotates(r.ingress),
+		Reply:         script.Reply{DefaultType: defaultType.get(r), Relative: relativeRedirects.get(r.config), WithPort: usePortInRedirects.get(r)},
+		OwnAddresses:  !slices.Equal(guard.Addresses, site.Defaults.Blocked),
+		RewritesToURL: !redirectsWork(r.ingress) || !temporalRedirect.annotates(r.ingress) && !permanentRedirect.annotates(r.ingress),
+		OwnSatisfy:    satisfy.annotates(r.ingress),
 	}
 	if guard.External != nil && r.usesGlobalAuth() {
 		if path.Auth = global.auth; !global.auth.Valid() {

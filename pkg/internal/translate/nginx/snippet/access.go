@@ -53,7 +53,7 @@ var accessSection = section{
 			doc: "Makes `$invalid_referer` 1 unless the `Referer` is one of these.",
 		},
 		{
-			syntax: "modsecurity off", in: Server | Location, read: setting(value.OneOf("off"), disableWAF),
+			syntax: "modsecurity off", in: Server | Location, read: readNoWAF,
 			doc: "Turns the WAF off. A server's reaches only the snippets' locations.",
 		},
 	},
@@ -82,10 +82,18 @@ func readSatisfy(r *reader) error {
 	return setting(value.OneOf("all", "any"), func(b *builder, word string) { b.auth.satisfy = &satisfaction{at, word == "any", b.depth} })(r)
 }
 
-func disableWAF(b *builder, _ string) {
-	if !b.overridden(b.depth) {
-		b.Filters = without(b.Filters, waf.Config{})
+func readNoWAF(r *reader) error {
+	if r.Args[0] != "off" {
+		return mistake("a snippet can only turn the WAF off", "use the annotation enable-modsecurity")
 	}
+	if r.in&Server != 0 {
+		r.differs("modsecurity off reaches only the locations of snippets from here", `set the annotation enable-modsecurity to "false"`)
+	}
+	return flag(func(b *builder) {
+		if !b.overridden(b.depth) {
+			b.Filters = without(b.Filters, waf.Config{})
+		}
+	})(r)
 }
 
 // addresses returns the rules that replace those which the route has from annotations or the ConfigMap.

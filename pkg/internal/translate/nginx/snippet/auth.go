@@ -101,6 +101,9 @@ func readNoPassword(r *reader) error {
 	if r.Args[0] != "off" {
 		return mistake("the proxy reads no password file for a snippet", "use the annotations auth-type and auth-secret")
 	}
+	if r.location == nil {
+		r.note("auth_basic off is skipped: outside a location, the annotations decide")
+	}
 	return flag(func(b *builder) { b.auth.noPassword = b.depth > pathDepth })(r)
 }
 

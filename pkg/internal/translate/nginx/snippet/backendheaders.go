@@ -1,6 +1,7 @@
 package snippet
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -102,7 +103,8 @@ func readFastCGIParam(r *reader) error {
 	}
 	param := model.NamedValue{Name: r.Args[0], Value: text}
 	r.effect(func(b *builder) {
-		if shared := b.carrier.transport.FastCGI; shared != nil {
+		if b.carrier.family == fastCGIFamily {
+			shared := cmp.Or(b.carrier.transport.FastCGI, &model.FastCGI{})
 			others := slices.DeleteFunc(slices.Clone(shared.Params), func(other model.NamedValue) bool { return other.Name == param.Name })
 			b.carrier.transport.FastCGI = &model.FastCGI{Index: shared.Index, Params: append(others, param)}
 		}

@@ -215,5 +215,5 @@ func (b *builder) defaultCacheKey() model.Template {
 	for _, group := range hiddenByBranches(b, passes, "proxy_pass", passes.at(b.own())) {
 		key = slices.Concat(key, model.Literal(" "), group.condition(), group.entries[0].url)
 	}
-	return slices.Concat(key, variable("request_uri"), model.Literal(" "), withQuery(variable("uri")))
+	return slices.Concat(key, variable("request_uri"), model.Literal(" "), variable("uri"), model.Literal("?"), variable("args"))
 }

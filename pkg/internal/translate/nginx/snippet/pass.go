@@ -86,6 +86,9 @@ func readPass(r *reader) (err error) {
 	if name := p.authority.String(); absolute && !hasVariables(p.authority) {
 		p.secure = scheme == "https"
 		p.balanced, p.upstream = name == balancer, r.upstream(name)
+		if err := r.refuseLocal(p.addresses()...); err != nil {
+			return err
+		}
 	}
 	if !hasVariables(p.url) {
 		if err := r.checkFixedURL(p, url); err != nil {
@@ -96,6 +99,15 @@ func readPass(r *reader) (err error) {
 	}
 	passes.add(r.into, p)
 	return nil
+}
+
+// addresses returns those that a pass with a fixed host leads to.
+func (p *pass) addresses() []string {
+	if p.upstream != nil {
+		return p.upstream.Endpoints
+	}
+	address, _ := parseAddress(p.authority.String()) // A bad one is reported with the whole URL.
+	return []string{address}
 }
 
 // withoutTarget cuts from "host$request_uri" the variable that brings the path.

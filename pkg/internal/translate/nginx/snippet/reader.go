@@ -76,8 +76,13 @@ func (r *reader) read() error {
 }
 
 func (r *reader) undeclared() error {
-	if reason, skipped := skippedBecause(r.Directive, r.in); skipped {
-		r.note(r.Name + " is skipped: " + reason)
+	switch s := skipOf(r.Directive, r.in); {
+	case s == nil:
+	case s.differs:
+		r.differs(r.Name+" is skipped: "+s.reason, "remove it")
+		return nil
+	default:
+		r.note(r.Name + " is skipped: " + s.reason)
 		return nil
 	}
 	if refusal := refusalOf(r.Name); refusal != nil {
@@ -118,7 +123,7 @@ func (r *reader) reject(err error) {
 }
 
 var guardNames = regexp.MustCompile(`^(deny|return|rewrite|set|internal|satisfy|include|valid_referers|limit_(req|conn|except)|` +
-	`(auth|set|real_ip|secure_link|js)_.*|modsecurity.*|ssl_(verify_client|client_certificate|crl)|` +
+	`(auth|set|real_ip|secure_link|js)_.*|modsecurity.*|ssl_(verify_client|client_certificate|crl)|(proxy|grpc)_ssl_verify|` +
 	`(rewrite|server_rewrite|access)_by_lua.*|more_(set|clear)_input_headers)$`)
 
 func isGuard(name string) bool { return guardNames.MatchString(name) }

@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
+
+	"lintel.dev/lintel/pkg/internal/finding"
 )
 
 //go:embed reference.md
@@ -29,13 +31,16 @@ func Reference() string {
 			row(group.forms, group.in.String()+group.mark, group.doc)
 		}
 	}
-	table("Skipped with a note", "Directives", "Why")
+	table("Skipped", "Directives", "Why", "Finding")
 	for _, s := range skips {
-		forms := codes(s.list())
+		forms, severity := codes(s.list()), finding.Note
 		if s.only != 0 {
 			forms += " (in " + s.only.String() + ")"
 		}
-		row(forms, sentence(s.reason))
+		if s.differs {
+			severity = finding.Warning
+		}
+		row(forms, sentence(s.reason), string(severity))
 	}
 	table("Refused", "Directives", "Why", "Instead")
 	for _, r := range refusals {

@@ -143,13 +143,11 @@ func readRewrite(r *reader) error {
 	if isURL(target) && change.Then != script.FlowPermanent {
 		change.Then = script.FlowRedirect
 	}
-	path, query, _ := strings.Cut(target, "?")
-	if change.Path, err = r.template(path); err != nil {
+	template, err := r.template(target)
+	if err != nil {
 		return err
 	}
-	if change.Query, err = r.template(query); err != nil {
-		return err
-	}
+	change.Path, change.Query = cutQuery(template)
 	return r.step(script.Step{Rewrite: &change})
 }
 
@@ -175,9 +173,10 @@ func (b *builder) finishScript() {
 		}
 		config.Steps = append(config.Steps, s.Step)
 	}
-	if len(config.Steps) > 0 {
-		config.Steps = slices.Concat(b.script.first, config.Steps, b.annotationSteps(&config.Reply))
+	if len(config.Steps) > 0 && b.isPath() {
+		config.Steps = append(config.Steps, b.annotationSteps(&config.Reply)...)
 	}
+	config.Steps = slices.Concat(b.script.first, config.Steps)
 	if len(config.Steps)+len(config.RequestEdits)+len(config.Deny) > 0 {
 		b.set(config)
 	}
@@ -189,25 +188,30 @@ func (b *builder) finishScript() {
 func (b *builder) annotationSteps(reply *script.Reply) []script.Step {
 	var last []script.Step
 	rule := model.Pattern{Source: strings.TrimPrefix(b.Out.Match.Path.Value, "^"), IgnoreCase: true}
-	for _, config := range b.Filters {
-		switch config := config.(type) {
-		case redirect.Config:
-			location := config.Location
-			if config.KeepQuery {
-				location = withQuery(location)
-			}
-			last = append(last, script.Step{Return: &script.Return{Status: config.Status, Text: location}})
-			reply.Relative = reply.Relative || config.Relative
-		case rewrite.Config:
-			last = append(last, script.Step{Rewrite: &script.Rewrite{
-				Pattern: rule, Path: config.Path, Query: config.Query, DropQuery: config.DropQuery, Then: script.FlowBreak,
-			}})
-		}
+	switch config, redirects := current[redirect.Config](b); {
+	case !redirects:
+	case b.path.RewritesToURL:
+		path, query := cutQuery(config.Location)
+		last = append(last, script.Step{Rewrite: &script.Rewrite{Pattern: rule, Path: path, Query: query, DropQuery: !config.KeepQuery, Then: script.FlowRedirect}})
+	default:
+		last = append(last, script.Step{Return: &script.Return{Status: config.Status, Text: config.Location}})
+		reply.Relative = reply.Relative || config.Relative
+	}
+	if config, rewrites := current[rewrite.Config](b); rewrites {
+		last = append(last, script.Step{Rewrite: &script.Rewrite{
+			Pattern: rule, Path: config.Path, Query: config.Query, DropQuery: config.DropQuery, Then: script.FlowBreak,
+		}})
 	}
 	b.Filters = without(b.Filters, redirect.Config{}, rewrite.Config{})
 	return last
 }
 
-func withQuery(location model.Template) model.Template {
-	return slices.Concat(location, variable("is_args"), variable("args"))
+// cutQuery splits a target at its first question mark.
+func cutQuery(target model.Template) (path, query model.Template) {
+	for i, part := range target {
+		if before, after, found := strings.Cut(part.Text, "?"); found {
+			return slices.Concat(target[:i], model.Literal(before)), slices.Concat(model.Literal(after), target[i+1:])
+		}
+	}
+	return target, nil
 }

@@ -74,6 +74,8 @@ type Path struct {
 	Reply script.Reply
 	// OwnAddresses says that annotations gave the route its address rules.
 	OwnAddresses bool
+	// RewritesToURL says that the route's redirect, if any, comes from rewrite-target.
+	RewritesToURL bool
 	// OwnSatisfy says that an annotation chose how its guards combine.
 	OwnSatisfy bool
 }

@@ -8,7 +8,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/nginxconf"
 )
 
-// skip is a reason why some directives would change nothing.
+// skip is a reason to pass over some directives. The first that fits counts.
 type skip struct {
 	reason string
 	// forms are separated by commas. Each is a name, in which * is any text,
@@ -16,6 +16,8 @@ type skip struct {
 	forms string
 	// only narrows the contexts; zero is any.
 	only Context
+	// differs says that a client could tell, though no guard is lost.
+	differs bool
 }
 
 var skips = []skip{
@@ -28,7 +30,7 @@ var skips = []skip{
 	{
 		reason: "it sizes nginx's memory",
 		forms: "*_hash_max_size, *_hash_bucket_size, proxy_buffers, fastcgi_buffers, *_busy_buffers_size, *_temp_file_write_size, " +
-			"client_body_buffer_size, gzip_buffers, brotli_buffers, brotli_window, output_buffers, subrequest_output_buffer_size, " +
+			"client_body_buffer_size, client_body_in_single_buffer, gzip_buffers, brotli_buffers, brotli_window, output_buffers, subrequest_output_buffer_size, " +
 			"connection_pool_size, request_pool_size, ssl_buffer_size, http2_*_size, lua_shared_dict, preread_buffer_size, zone",
 	},
 	{
@@ -93,20 +95,30 @@ var skips = []skip{
 			"proxy_store off, proxy_cache_convert_head on, gzip_vary on, gzip_proxied any, server_name_in_redirect off, merge_slashes on, " +
 			"recursive_error_pages off, real_ip_recursive on, http2 on, ssl_prefer_server_ciphers on, ssi off, msie_padding off",
 	},
+	{reason: "a response of unknown length is always sent in chunks", forms: "chunked_transfer_encoding off", differs: true},
+	{reason: "responses are compressed behind other proxies too, and always say Vary", forms: "gzip_proxied, gzip_vary off", differs: true},
+	{reason: "the call of the backend ends when its client leaves", forms: "*_ignore_client_abort on", differs: true},
+	{reason: "paths are always matched with their slashes merged", forms: "merge_slashes off", differs: true},
+	{reason: "a redirect names the host that was asked for", forms: "server_name_in_redirect on", differs: true},
+	{reason: "a request gets one error page at most", forms: "recursive_error_pages on", differs: true},
+	{reason: "a list of addresses is always read past the trusted ones", forms: "real_ip_recursive off", differs: true},
+	{reason: "a HEAD that fills the cache is always sent as a GET", forms: "proxy_cache_convert_head off", differs: true},
+	{reason: "the ConfigMap decides that for all hosts", forms: "ssl_stapling, ssl_stapling_verify, ssl_session_tickets", differs: true},
+	{reason: "it holds for a whole host", forms: "keepalive_requests", only: Location, differs: true},
 }
 
 func (s skip) list() []string { return strings.Split(s.forms, ", ") }
 
-func skippedBecause(d nginxconf.Directive, in Context) (reason string, skipped bool) {
-	for _, s := range skips {
+func skipOf(d nginxconf.Directive, in Context) *skip {
+	for i, s := range skips {
 		if !d.HasBlock && (s.only == 0 || s.only&in != 0) && slices.ContainsFunc(s.list(), func(form string) bool {
 			name, argument, narrowed := strings.Cut(form, " ")
 			return named(name, d.Name) && (!narrowed || slices.Equal(d.Args, []string{argument}))
 		}) {
-			return s.reason, true
+			return &skips[i]
 		}
 	}
-	return "", false
+	return nil
 }
 
 func named(form, name string) bool {

@@ -45,6 +45,8 @@ type Env struct {
 	Variable func(name string) (string, bool)
 	// GeoIP says that the $geoip2_ variables exist.
 	GeoIP bool
+	// AllowLocal lets a tenant name a loopback or link-local address.
+	AllowLocal bool
 	// SecretFiles names the model's Secrets by the files that ingress-nginx keeps them in.
 	SecretFiles map[string]string
 	// LogDestination reads the path and the batching parameters of an access_log.

@@ -1,6 +1,7 @@
 package snippet
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"slices"
@@ -101,7 +102,7 @@ func readRelayTarget(r *reader) error {
 	backend := r.upstream(r.Args[0])
 	if backend == nil {
 		address, err := parseAddress(r.Args[0])
-		if err != nil {
+		if err = cmp.Or(err, r.refuseLocal(address)); err != nil {
 			return err
 		}
 		if _, _, err := net.SplitHostPort(r.Args[0]); err != nil {

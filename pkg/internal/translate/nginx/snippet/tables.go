@@ -56,6 +56,7 @@ func table(readEntry func(*reader, *variables.Definition, nginxconf.Directive) e
 		if definition.Name, err = r.target(); err != nil {
 			return err
 		}
+		r.warnOfCopy(definition.Name)
 		if len(r.Args) > 1 {
 			if definition.Subject, err = r.openTemplate(r.Args[0]); err != nil {
 				return err

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate/nginx/value"
 )
 
@@ -19,13 +20,28 @@ var trustDirectives = []directive{
 		doc: "Where they name it. A list is read from the right, past the trusted addresses.",
 	},
 	{
-		syntax: "underscores_in_headers on", in: HTTP | Server, doc: "Lets request headers with underscores through.",
-		read: ofHost(value.OneOf("on"), func(b *builder, _ string) { b.site.Host.AllowUnderscores = true }),
+		syntax: "underscores_in_headers on|off", in: HTTP | Server, doc: "`on` lets request headers with underscores through.",
+		read: widening("on", func(host *model.Host) { host.AllowUnderscores = true }),
 	},
 	{
-		syntax: "ignore_invalid_headers off", in: HTTP | Server, doc: "Lets request headers through whatever their punctuation.",
-		read: ofHost(value.OneOf("off"), func(b *builder, _ string) { b.site.Host.AllowAnyHeader = true }),
+		syntax: "ignore_invalid_headers on|off", in: HTTP | Server, doc: "`off` lets request headers through whatever their punctuation.",
+		read: widening("off", func(host *model.Host) { host.AllowAnyHeader = true }),
 	},
+}
+
+// widening reads a switch of which one position lets more headers in.
+func widening(position string, widen func(*model.Host)) func(*reader) error {
+	return func(r *reader) error {
+		word, err := parse(value.OneOf("on", "off"), r.Args[0])
+		switch {
+		case err != nil:
+		case word == position:
+			r.effect(func(b *builder) { widen(b.site.Host) })
+		default:
+			r.note(r.Name + " " + word + " is skipped: it is the default, and a host cannot take back what the ConfigMap allows")
+		}
+		return err
+	}
 }
 
 func (b *builder) finishTrust() {

@@ -1,15 +1,18 @@
 package snippet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/filter"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/tenant"
 	"lintel.dev/lintel/pkg/internal/translate/nginx/value"
 )
 
@@ -105,9 +108,22 @@ func parseAddress(text string) (string, error) {
 	return aimed.Address, nil
 }
 
+// refuseLocal reports at once what the proxy would refuse to dial for a tenant.
+func (r *reader) refuseLocal(addresses ...string) error {
+	env := &r.snippet.env
+	for _, address := range addresses {
+		_, notLiteral := netip.ParseAddrPort(address)
+		local := strings.HasPrefix(address, "localhost:") || notLiteral == nil && tenant.RefuseLocal("tcp", address, nil) != nil
+		if local && env.Author == filter.Tenant && !env.AllowLocal {
+			return mistake(address+" is local to the proxy", "name a Service")
+		}
+	}
+	return nil
+}
+
 func readUpstreamServer(r *reader) error {
 	address, err := parseAddress(r.Args[0])
-	if err != nil {
+	if err = cmp.Or(err, r.refuseLocal(address)); err != nil {
 		return err
 	}
 	given, err := options(slices.DeleteFunc(slices.Clone(r.Args[1:]), func(arg string) bool { return arg == "weight=1" }), "down", "resolve", "max_fails", "fail_timeout")

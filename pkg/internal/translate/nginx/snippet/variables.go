@@ -186,7 +186,14 @@ func (r *reader) target() (string, error) {
 func (r *reader) startCopy(stored string) {
 	if original, copied := strings.CutPrefix(stored, copyPrefix); copied {
 		definitions.add(r.snippet.root, variables.Definition{Name: stored, Map: &variables.Map{Default: variable(original)}})
-		r.differs("$"+original+" changes for this snippet alone; logs and metrics keep the real value", "choose another name")
+	}
+	r.warnOfCopy(stored)
+}
+
+func (r *reader) warnOfCopy(stored string) {
+	// Redefining $connection_upgrade is a habit from plain nginx, and changes nothing that the proxy sends.
+	if original, copied := strings.CutPrefix(stored, copyPrefix); copied && original != "connection_upgrade" {
+		r.differs("$"+original+" changes for snippets alone; logs, metrics and the proxy's own headers keep the real value", "choose another name")
 	}
 }
 
