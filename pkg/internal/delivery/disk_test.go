@@ -14,7 +14,7 @@ func TestARestartServesFromDiskAndCatchesUp(t *testing.T) {
 	kept, edited := backend("kept", ""), backend("edited", "new")
 	cluster, replica := startSynced(t, kept, backend("edited", "old"))
 	p := startProxy(t, cluster, pod("a"), replica.Address)
-	awaitServed(t, replica, kept.Key, true)
+	awaitServed(t, replica, kept.Key)
 	// This change falls into the rest after the first save, and is saved by the stop.
 	replica.Apply(put(edited))
 	p.awaitServing(t, kept, edited)
@@ -62,12 +62,12 @@ func TestTheDiskHasWhatIsInEffect(t *testing.T) {
 	readable := backend("garbled", "good")
 	cluster, replica := startSynced(t, readable, backend("closed", "open"))
 	p := startProxy(t, cluster, pod("a"), replica.Address)
-	awaitServed(t, replica, readable.Key, true)
+	awaitServed(t, replica, readable.Key)
 
 	closed := backend("closed", refusedLabel)
 	for _, body := range []string{`{"endpoints":1}`, `{"endpoints":2}`} {
 		replica.Apply(put(closed, model.Entry{Key: readable.Key, Hash: model.HashOf([]byte(body)), Body: []byte(body)}))
-		awaitServed(t, replica, readable.Key, true)
+		awaitServed(t, replica, readable.Key)
 	}
 	p.stop()
 	startProxy(t, cluster, p.setup).awaitServing(t, readable, closed)

@@ -191,9 +191,9 @@ func awaitEqual[T comparable](t *testing.T, what string, want T, get func() T) {
 	})
 }
 
-func awaitServed(t *testing.T, replica *deliverytest.Replica, key model.Key, want bool) {
+func awaitServed(t *testing.T, replica *deliverytest.Replica, key model.Key) {
 	t.Helper()
-	awaitEqual(t, "the verdict on "+key.String(), want, func() bool { return replica.Verdict(key).Served })
+	awaitEqual(t, "the verdict on "+key.String(), true, func() bool { return replica.Verdict(key).Served })
 }
 
 func backend(name, label string) model.Entry {

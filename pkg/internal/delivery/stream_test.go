@@ -71,7 +71,7 @@ func TestEveryReplicaHearsAndAnyTakesOver(t *testing.T) {
 	second := cluster.Start(t, "second")
 	second.Apply(snapshot(entries...))
 	p := startProxy(t, cluster, pod("a"), first.Address, second.Address)
-	awaitServed(t, first, entries[0].Key, true)
+	awaitServed(t, first, entries[0].Key)
 	awaitEqual(t, "the leader to be the source", "first", func() string { return describe(second, "a").Source })
 
 	// The follower sees the change first, and must wait for the leader to deliver it.
@@ -81,7 +81,7 @@ func TestEveryReplicaHearsAndAnyTakesOver(t *testing.T) {
 		t.Error("The change counts as served before any proxy has it")
 	}
 	first.Apply(put(entries[0]))
-	awaitServed(t, second, entries[0].Key, true)
+	awaitServed(t, second, entries[0].Key)
 
 	entries[1] = backend("backend-1", "new")
 	second.Apply(put(entries[1]))
@@ -122,7 +122,7 @@ func TestServedMeansEveryReadyProxy(t *testing.T) {
 	}
 	quick, slow := startProxy(t, cluster, pod("quick"), replica.Address), startProxy(t, cluster, pod("slow"), replica.Address)
 	awaitEqual(t, "both nodes", "quick-node slow-node", func() string { return strings.Join(replica.Nodes(), " ") })
-	awaitServed(t, replica, entry.Key, true)
+	awaitServed(t, replica, entry.Key)
 	if notices.Load() == 0 {
 		t.Error("The verdict changed without a notice")
 	}
@@ -136,7 +136,7 @@ func TestServedMeansEveryReadyProxy(t *testing.T) {
 		t.Error("Only the resource that the slow proxy lacks should be unserved")
 	}
 	slow.stall.Unlock()
-	awaitServed(t, replica, changed.Key, true)
+	awaitServed(t, replica, changed.Key)
 
 	replica.Expect([]string{"quick", "slow", "unreachable"})
 	if replica.Verdict(entry.Key).Served || describe(replica, "unreachable").State != overview.Disconnected {
@@ -149,7 +149,7 @@ func TestServedMeansEveryReadyProxy(t *testing.T) {
 	slow.stall.Lock()
 	defer slow.stall.Unlock()
 	replica.Apply(put(backend("other", "again")))
-	awaitServed(t, replica, changed.Key, true)
+	awaitServed(t, replica, changed.Key)
 }
 
 func TestOneRejectionHoldsUpNothing(t *testing.T) {
@@ -157,7 +157,7 @@ func TestOneRejectionHoldsUpNothing(t *testing.T) {
 	good, bad := backend("good", ""), backend("bad", refusedLabel)
 	cluster, replica := startSynced(t, good, bad)
 	p := startProxy(t, cluster, pod("a"), replica.Address)
-	awaitServed(t, replica, good.Key, true)
+	awaitServed(t, replica, good.Key)
 
 	want := []model.Rejection{{Key: bad.Key, Hash: bad.Hash, Reason: "refused in part"}}
 	if diff := cmp.Diff(want, replica.Verdict(bad.Key).Rejections); diff != "" {
@@ -165,7 +165,7 @@ func TestOneRejectionHoldsUpNothing(t *testing.T) {
 	}
 	good = backend("good", "new")
 	replica.Apply(put(good))
-	awaitServed(t, replica, good.Key, true)
+	awaitServed(t, replica, good.Key)
 	if diff := cmp.Diff(put(good), p.history()[1]); diff != "" {
 		t.Errorf("The rejected resource should not be sent again (-want, +got):\n%s", diff)
 	}
@@ -174,7 +174,7 @@ func TestOneRejectionHoldsUpNothing(t *testing.T) {
 	if got := replica.Verdict(bad.Key).Rejections; got != nil {
 		t.Errorf("The new version has the old one's rejections: %v", got)
 	}
-	awaitServed(t, replica, bad.Key, true)
+	awaitServed(t, replica, bad.Key)
 	if got := slices.Concat(replica.Current().Rejections, p.Current().Rejections); len(got) > 0 {
 		t.Errorf("Rejections stand after the mend: %v", got)
 	}
@@ -190,7 +190,7 @@ func TestARejectionOutsideTheDeltaIsReported(t *testing.T) {
 	host := backend("reader", "")
 	cluster, replica := startSynced(t, host)
 	p := startProxy(t, cluster, pod("a"), replica.Address)
-	awaitServed(t, replica, host.Key, true)
+	awaitServed(t, replica, host.Key)
 	count := func() int { return len(replica.Verdict(host.Key).Rejections) }
 
 	p.edit(func() {
@@ -256,7 +256,7 @@ func TestAProxyGetsOnlyItsOwnGroup(t *testing.T) {
 	theirs := model.Encode(&model.Secret{Group: deliverytest.OtherGroup, Name: "tls", PrivateKey: model.Sensitive("key")})
 	cluster, replica := startSynced(t, ours, theirs)
 	startProxy(t, cluster, pod("a"), replica.Address).awaitServing(t, ours)
-	awaitServed(t, replica, ours.Key, true)
+	awaitServed(t, replica, ours.Key)
 	if replica.Verdict(theirs.Key).Served {
 		t.Error("A resource counts as served by a proxy of another group")
 	}
