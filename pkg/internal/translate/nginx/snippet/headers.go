@@ -234,11 +234,12 @@ func (b *builder) finishResponseHeaders() {
 		return
 	}
 	edit(b, func(config *responseheaders.Config) {
-		custom := config.Edits
+		global, custom := b.site.Defaults.Headers, config.Edits
 		if config.Final {
-			custom = custom[len(b.site.Defaults.Headers):]
+			// The route has its own form of the global edits, before those of custom-headers.
+			global, custom = custom[:len(global)], custom[len(global):]
 		}
-		config.Edits, config.Final = slices.Concat(b.site.Defaults.Headers, before, custom, after), true
+		config.Edits, config.Final = slices.Concat(global, before, custom, after), true
 	})
 }
 
