@@ -31,6 +31,7 @@ require (
 )
 
 require (
+	github.com/quic-go/qpack v0.6.0 // indirect
 	github.com/quic-go/quic-go v0.67.0 // indirect
 	sigs.k8s.io/gateway-api v1.6.3 // indirect
 )

@@ -73,6 +73,7 @@ func (p *Proxy) Apply(delta model.Delta) []model.Rejection {
 	if delta.Snapshot {
 		p.stage = max(p.stage, serving)
 	}
+	p.joinListeners()
 	rejections = append(rejections, p.bindListeners()...)
 	p.account(delta.Snapshot, slices.AppendSeq(gone, maps.Keys(put)), rejections)
 	return rejections
@@ -137,6 +138,9 @@ func (p *Proxy) build(u *unit, entry model.Entry) (replaced *holds) {
 		p.secrets[resource.Name] = resource
 		p.certificates.Put(resource.Name, soleOwner, newCertificate(resource))
 	case *model.Backend:
+		if p.recorder != nil {
+			resource.HealthCheck = nil // explaining sends nothing
+		}
 		p.upstream.Put(resource)
 	case *model.Settings:
 		p.putSettings(resource, env)

@@ -27,7 +27,7 @@ func (l *listener) serveConn(conn net.Conn, session *downstream.Session) {
 	defer l.proxy.survive()
 	config, limits := l.service.Load(), l.proxy.global.Load().limits
 	socket := &silence.Conn{Conn: conn, ReadBy: silence.Now() + limits.HeaderTimeout, WriteTimeout: limits.SendTimeout}
-	facts := &exchange.Conn{ID: session.ID, Peer: addrPort(conn.RemoteAddr()), Local: addrPort(conn.LocalAddr()), Destination: config.hosts}
+	facts := &exchange.Conn{ID: session.ID, Peer: addrPort(conn.RemoteAddr()), Local: addrPort(conn.LocalAddr()), Destination: &l.sites}
 	if config.ProxyProtocol {
 		socket.ReadBy = silence.Now() + cmp.Or(config.ProxyHeaderTimeout, limits.HeaderTimeout)
 		if err := readProxyHeader(socket, facts); err != nil {
@@ -37,15 +37,15 @@ func (l *listener) serveConn(conn net.Conn, session *downstream.Session) {
 		socket.ReadBy = silence.Now() + limits.HeaderTimeout
 	}
 	if config.stream != nil {
-		l.serveStream(session, facts, config.stream, &tcpSession{socket})
+		l.serveStream(session, facts, config.stream, &tcpSession{socket, socket})
 		return
 	}
 	client := downstream.Client{Session: session, Stream: socket, Socket: socket, Facts: facts, Site: l}
-	if config.Protocol == model.ListenHTTPS {
-		if config.Passthrough && l.passThrough(session, socket, facts) {
+	if config.Protocol != model.ListenHTTP {
+		if only := config.Protocol == model.ListenTLS; (only || config.Passthrough) && l.relayTLS(session, socket, facts) || only {
 			return
 		}
-		secure := l.handshake(socket, facts)
+		secure := l.handshake(socket, facts, l.configForClient)
 		if secure == nil {
 			return
 		}
@@ -88,8 +88,8 @@ func readProxyHeader(socket *silence.Conn, facts *exchange.Conn) error {
 }
 
 // handshake returns nil if it failed.
-func (l *listener) handshake(socket *silence.Conn, facts *exchange.Conn) *tls.Conn {
-	secure := tls.Server(socket, &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: l.configForClient})
+func (l *listener) handshake(socket *silence.Conn, facts *exchange.Conn, configure func(*tls.ClientHelloInfo) (*tls.Config, error)) *tls.Conn {
+	secure := tls.Server(socket, &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: configure})
 	err := secure.Handshake()
 	if err == nil {
 		state := secure.ConnectionState()
@@ -131,7 +131,10 @@ func (l *listener) Serve(x *exchange.Exchange) *model.ClientLimits {
 	g := l.proxy.global.Load()
 	x.Limits = &g.limits
 	x.OnFinish(finisher{l.proxy})
-	g.admit(x, l.service.Load())
-	g.handler.Serve(x)
+	on := l.service.Load().Listener
+	g.admit(x, on, &l.sites)
+	if g.handler.Serve(x); on.HTTP3 {
+		advertiseHTTP3(x, on)
+	}
 	return x.Limits
 }

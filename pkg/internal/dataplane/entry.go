@@ -30,12 +30,12 @@ type door struct {
 }
 
 // doorFor returns the settings' door, with what the request's host changes.
-func (g *global) doorFor(x *exchange.Exchange, set *hostSet) door {
+func (g *global) doorFor(x *exchange.Exchange, behind *sites) door {
 	d := door{&g.Trust, g.AllowUnderscores, g.AllowAnyHeader}
-	if !set.hasOwnDoors.Load() {
+	if !slices.ContainsFunc(behind.sets(), func(set *hostSet) bool { return set.hasOwnDoors.Load() }) {
 		return d
 	}
-	if h, found, _ := set.hosts.Find(x.Request.Host, 0); found {
+	if h, err := behind.find(x.Request.Host); h != nil && err == nil {
 		return door{cmp.Or(h.Trust, d.trust), d.underscores || h.AllowUnderscores, d.anyHeader || h.AllowAnyHeader}
 	}
 	return d
@@ -43,8 +43,8 @@ func (g *global) doorFor(x *exchange.Exchange, set *hostSet) door {
 
 // admit is where trust is decided, once: it drops the headers that may not
 // enter, and works out who the client is.
-func (g *global) admit(x *exchange.Exchange, on *service) {
-	header, door := &x.Request.Header, g.doorFor(x, on.hosts)
+func (g *global) admit(x *exchange.Exchange, on *model.Listener, behind *sites) {
+	header, door := &x.Request.Header, g.doorFor(x, behind)
 	var credentials int
 	var odd, connection bool
 	for _, field := range header.Fields() {
@@ -58,7 +58,7 @@ func (g *global) admit(x *exchange.Exchange, on *service) {
 		header.DelFunc(func(field exchange.Field) bool { return !door.allowsName(field.Name) })
 	}
 	identify(x, door.trust)
-	locate(x, door.trust, on.Listener)
+	locate(x, door.trust, on)
 	if connection {
 		dropConnectionOptions(header)
 	}

@@ -104,16 +104,18 @@ func Explain(entries []model.Entry, question Question) (*Explanation, error) {
 	if l == nil || l.service.Load().stream != nil {
 		return nil, errors.New("there is no HTTP or HTTPS listener named " + strconv.Quote(question.Listener))
 	}
-	x := question.exchange(l.service.Load())
+	x := question.exchange(l)
 	defer x.Release()
 	explanation := &p.recorder.Explanation
 	p.recorder.main, explanation.Path = x, string(x.Request.Path)
-	for hosts := &l.service.Load().hosts.hosts; ; {
-		h, found, _ := hosts.Find(x.Request.Host, len(explanation.Hosts))
-		if !found {
-			break
+	for _, set := range l.sites.sets() {
+		for skip := 0; ; skip++ {
+			h, found, _ := set.hosts.Find(x.Request.Host, skip)
+			if !found {
+				break
+			}
+			explanation.Hosts = append(explanation.Hosts, h.Name)
 		}
-		explanation.Hosts = append(explanation.Hosts, h.Name)
 	}
 
 	l.Serve(x)
@@ -127,8 +129,9 @@ func Explain(entries []model.Entry, question Question) (*Explanation, error) {
 	return explanation, nil
 }
 
-func (q Question) exchange(on *service) *exchange.Exchange {
-	facts := &exchange.Conn{Peer: netip.AddrPortFrom(q.Client, 0), Local: netip.AddrPortFrom(q.Client, on.Port), Destination: on.hosts}
+func (q Question) exchange(l *listener) *exchange.Exchange {
+	on := l.service.Load()
+	facts := &exchange.Conn{Peer: netip.AddrPortFrom(q.Client, 0), Local: netip.AddrPortFrom(q.Client, on.Port), Destination: &l.sites}
 	x := exchange.New(context.Background(), facts, nil)
 	x.Request.Method, x.Request.Proto = q.Method, "HTTP/1.1"
 	x.Request.Header.AddString("Host", q.Host)

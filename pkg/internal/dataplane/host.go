@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"crypto/x509"
 	"errors"
-	"net/http"
 	"sync/atomic"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
-	"lintel.dev/lintel/pkg/internal/http1"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/router"
 )
@@ -31,8 +29,8 @@ type host struct {
 	// Host is without its filters and routes.
 	*model.Host
 	handler exchange.Handler
-	// passthrough is nil unless the host takes its TLS connections unopened.
-	passthrough *stream
+	// stream is nil unless the host's TLS connections are relayed.
+	stream *stream
 	// clientAuthorities is not nil if handshakes ask for a certificate.
 	clientAuthorities *x509.CertPool
 }
@@ -72,11 +70,8 @@ func (p *Proxy) putHost(u *unit, config *model.Host, env *env) {
 }
 
 func (h *host) compile(env *env) (exchange.Handler, error) {
-	if h.Closed != "" {
-		return closed(errors.New(h.Closed)), nil
-	}
 	if h.Passthrough != "" {
-		h.passthrough, _ = compileStream(&model.Stream{Backend: h.Passthrough, Retry: model.Retry{OnError: true, OnTimeout: true}}, env) // only a filter can fail
+		h.Stream = &model.Stream{Backend: h.Passthrough, ExactName: true, Retry: model.Retry{OnError: true, OnTimeout: true}}
 	}
 	if name := h.TLS.ClientAuthorities; name != "" {
 		secret, err := env.Secret(name)
@@ -85,6 +80,16 @@ func (h *host) compile(env *env) (exchange.Handler, error) {
 		}
 		h.clientAuthorities = x509.NewCertPool()
 		h.clientAuthorities.AppendCertsFromPEM(secret.Authorities)
+	}
+	if h.Closed != "" {
+		return closed(errors.New(h.Closed)), nil
+	}
+	if h.Stream != nil {
+		relay, err := compileStream(h.Stream, env)
+		if err != nil {
+			return nil, err
+		}
+		h.stream = relay
 	}
 	routes := &routing{table: compileRoutes(h.Routes, env), fallThrough: h.FallThrough}
 	return env.chain(ScopeHost, h.Filters, env.proxy.recorder.routing(h.Host, routes))
@@ -131,44 +136,4 @@ func (s *hostSet) certified(name []byte) *host {
 		h, _ = s.names.Get(append(append(wildcard[:0], '*'), name[dot:]...))
 	}
 	return h
-}
-
-// Serve hands a request to its host, or the next while they fall through.
-func (s *hostSet) Serve(x *exchange.Exchange) {
-	for skip := 0; !x.Answered() || skip == 0 && x.Rerouted(); skip++ {
-		h, found, err := s.hosts.Find(x.Request.Host, skip)
-		switch {
-		case err != nil:
-			x.Fail(http.StatusInternalServerError, err)
-		case !found:
-			x.Refuse(http.StatusNotFound)
-		default:
-			x.HostName = h.Name
-			if h.Client != (model.ClientLimits{}) {
-				x.Limits = new(over(h.Client, *x.Limits))
-			}
-			if s.ceiling.Load() == nil || x.Internal || !refuseOversized(x) {
-				h.handler.Serve(x)
-			}
-		}
-	}
-}
-
-// refuseOversized holds a head that was read under the ceiling to the limits of
-// its own host.
-func refuseOversized(x *exchange.Exchange) bool {
-	if len(x.Request.Target) > x.Limits.LineBytes {
-		x.Fail(http.StatusRequestURITooLong, http1.ErrLineTooLong)
-		return true
-	}
-	total := len(x.Request.Target)
-	for _, field := range x.Request.Header.Fields() {
-		size := len(field.Name) + len(field.Value)
-		joined := x.Request.Proto == "HTTP/2.0" && field.Is("Cookie")
-		if total += size; size > x.Limits.LineBytes && !joined || total > x.Limits.HeaderBytes {
-			x.Fail(http.StatusBadRequest, http1.ErrHeaderTooLarge)
-			return true
-		}
-	}
-	return false
 }

@@ -23,6 +23,7 @@ const acceptPause = 50 * time.Millisecond
 type listener struct {
 	proxy   *Proxy
 	service atomic.Pointer[service]
+	sites   sites
 	// sockets belong to the proxy's lock.
 	sockets []socket
 	bindErr error
@@ -45,7 +46,7 @@ func (p *Proxy) putListener(config *model.Listener, env *env) {
 	next := &service{Listener: config, hosts: p.hostSet(config.HostSet)}
 	var err error
 	switch {
-	case config.Protocol == model.ListenHTTP || config.Protocol == model.ListenHTTPS:
+	case config.Protocol == model.ListenHTTP || config.Protocol == model.ListenHTTPS || config.Protocol == model.ListenTLS:
 	case (config.Protocol == model.ListenTCP || config.Protocol == model.ListenUDP) && config.Stream != nil:
 		next.stream, err = compileStream(config.Stream, env)
 	default:
@@ -68,7 +69,8 @@ func (p *Proxy) putListener(config *model.Listener, env *env) {
 }
 
 func sameSockets(a, b *model.Listener) bool {
-	return a.Port == b.Port && slices.Equal(a.Addresses, b.Addresses) && (a.Protocol == model.ListenUDP) == (b.Protocol == model.ListenUDP)
+	return a.Port == b.Port && slices.Equal(a.Addresses, b.Addresses) && a.Joins == b.Joins && a.HTTP3 == b.HTTP3 &&
+		(a.Protocol == model.ListenUDP) == (b.Protocol == model.ListenUDP)
 }
 
 func (p *Proxy) deleteListener(name string) {
@@ -86,7 +88,7 @@ func (p *Proxy) bindListeners() (rejections []model.Rejection) {
 	}
 	var unready error
 	for _, l := range p.listeners {
-		if l.sockets != nil {
+		if l.sockets != nil || l.service.Load().Joins != "" {
 			continue
 		}
 		config, failedBefore := l.service.Load(), l.bindErr != nil
@@ -126,7 +128,7 @@ func (l *listener) bind(config *model.Listener) error {
 		case address.IsValid():
 			host = address.String()
 		}
-		if err := l.open(config.Protocol, family, net.JoinHostPort(host, strconv.Itoa(int(config.Port)))); err != nil {
+		if err := l.open(config, family, net.JoinHostPort(host, strconv.Itoa(int(config.Port)))); err != nil {
 			l.unbind()
 			return err
 		}
@@ -134,8 +136,8 @@ func (l *listener) bind(config *model.Listener) error {
 	return nil
 }
 
-func (l *listener) open(protocol model.ListenerProtocol, family, address string) error {
-	if protocol == model.ListenUDP {
+func (l *listener) open(config *model.Listener, family, address string) error {
+	if config.Protocol == model.ListenUDP {
 		packets, err := net.ListenPacket("udp"+family, address)
 		if udp, ok := packets.(*net.UDPConn); ok {
 			l.sockets = append(l.sockets, socket{udp, udp.LocalAddr()})
@@ -144,11 +146,15 @@ func (l *listener) open(protocol model.ListenerProtocol, family, address string)
 		return err
 	}
 	tcp, err := net.Listen("tcp"+family, address)
-	if err == nil {
-		l.sockets = append(l.sockets, socket{tcp, tcp.Addr()})
-		go l.accept(tcp)
+	if err != nil {
+		return err
 	}
-	return err
+	l.sockets = append(l.sockets, socket{tcp, tcp.Addr()})
+	go l.accept(tcp)
+	if config.HTTP3 {
+		return l.openQUIC(family, tcp.Addr())
+	}
+	return nil
 }
 
 func (l *listener) unbind() {

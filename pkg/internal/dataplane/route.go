@@ -56,19 +56,26 @@ func (r *route) compile(config *model.Route, env *env) (exchange.Handler, error)
 	if len(config.Nested) > 0 {
 		r.nested = compileRoutes(config.Nested, env)
 	}
-	transport, err := env.proxy.upstream.NewTransport(config.Transport, env.Secret)
+	shared, err := env.proxy.upstream.NewTransport(config.Transport, env.Secret)
 	if err != nil {
 		return nil, err
 	}
 	choice := &backendChoice{}
 	for _, use := range config.Backends {
-		backend := env.backend(use.Name)
-		handler, err := env.chain(ScopeBackend, use.Filters, env.forward(transport, backend, use.IssueCookie))
-		if err != nil {
+		backend, transport := env.backend(use.Name), shared
+		if use.Transport != nil {
+			if transport, err = env.proxy.upstream.NewTransport(*use.Transport, env.Secret); err != nil {
+				return nil, err
+			}
+		}
+		handler := env.forward(transport, backend, use.IssueCookie)
+		if status := use.Status; status != 0 {
+			handler = exchange.HandlerFunc(func(x *exchange.Exchange) { x.Refuse(status) })
+		}
+		if handler, err = env.chain(ScopeBackend, use.Filters, handler); err != nil {
 			return nil, err
 		}
-		choice.total += uint64(use.Weight)
-		choice.backends = append(choice.backends, weighted{use.Name, choice.total, backend, handler})
+		choice.add(use, backend, handler)
 	}
 	if len(choice.backends) > 0 {
 		r.first = choice.backends[0].backend
@@ -140,6 +147,11 @@ type weighted struct {
 	upTo    uint64
 	backend *upstream.Backend
 	handler exchange.Handler
+}
+
+func (c *backendChoice) add(use model.RouteBackend, backend *upstream.Backend, handler exchange.Handler) {
+	c.total += uint64(use.Weight)
+	c.backends = append(c.backends, weighted{use.Name, c.total, backend, handler})
 }
 
 func (c *backendChoice) Serve(x *exchange.Exchange) {

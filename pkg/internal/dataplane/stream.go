@@ -18,7 +18,6 @@ import (
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/relay"
 	"lintel.dev/lintel/pkg/internal/silence"
-	"lintel.dev/lintel/pkg/internal/upstream"
 )
 
 const defaultStreamIdle = 10 * time.Minute
@@ -34,18 +33,32 @@ type streamClient interface {
 // stream is a compiled model.Stream.
 type stream struct {
 	*model.Stream
-	backend *upstream.Backend
+	choice  backendChoice
 	filters exchange.Handler
 }
 
-func compileStream(config *model.Stream, env *env) (*stream, error) {
+func compileStream(config *model.Stream, env *env) (s *stream, err error) {
 	config.IdleTimeout = cmp.Or(config.IdleTimeout, defaultStreamIdle)
-	filters, err := env.chain(ScopeRoute, config.Filters, toDestination)
-	return &stream{Stream: config, backend: env.backend(config.Backend), filters: filters}, err
+	if config.Backend != "" {
+		config.Backends = []model.RouteBackend{{Name: config.Backend}}
+	}
+	s = &stream{Stream: config}
+	for _, use := range config.Backends {
+		s.choice.add(use, env.backend(use.Name), nil)
+	}
+	s.filters, err = env.chain(ScopeRoute, config.Filters, toDestination)
+	return s, err
 }
 
 func (s *stream) connect(x *exchange.Exchange, client streamClient) {
-	socket, err := s.backend.Dial(x, client.network(), s.Stream)
+	index := s.choice.pick("")
+	if len(s.Backends) == 0 || s.Backends[index].Status != 0 {
+		x.Refuse(http.StatusInternalServerError)
+		return
+	}
+	backend := s.choice.backends[index].backend
+	x.Upstream.Name = backend.Label()
+	socket, err := backend.Dial(x, client.network(), s.Stream)
 	if err != nil {
 		x.Fail(http.StatusBadGateway, err)
 		return
@@ -61,13 +74,17 @@ func (l *listener) serveStream(session *downstream.Session, facts *exchange.Conn
 	facts.Destination = exchange.HandlerFunc(func(x *exchange.Exchange) { to.connect(x, client) })
 	x := exchange.New(session.Context(), facts, nil)
 	defer x.Release()
-	x.Request.Proto, x.Route, x.Upstream.Name = strings.ToUpper(client.network()), &to.Origin, to.backend.Label()
+	x.Request.Proto, x.Route = strings.ToUpper(client.network()), &to.Origin
 	identify(x, &l.proxy.global.Load().Trust)
 	to.filters.Serve(x)
 	l.proxy.complain(x)
 }
 
-type tcpSession struct{ socket *silence.Conn }
+type tcpSession struct {
+	socket *silence.Conn
+	// stream is the socket, or the TLS on top of it.
+	stream exchange.Tunnel
+}
 
 func (*tcpSession) network() string { return "tcp" }
 
@@ -84,18 +101,36 @@ func (s *tcpSession) relay(x *exchange.Exchange, backend *silence.Conn, config *
 		}
 	}
 	s.socket.Untimed()
-	x.Received, x.Sent = relay.Join(s.socket, backend, config.IdleTimeout)
+	x.Received, x.Sent = relay.Join(s.stream, backend, config.IdleTimeout)
 }
 
-// passThrough relays the connection unopened if its server name asks for that.
-func (l *listener) passThrough(session *downstream.Session, socket *silence.Conn, facts *exchange.Conn) bool {
+// relayTLS reports whether the server name leads to a host with a stream, and if
+// so runs the session.
+func (l *listener) relayTLS(session *downstream.Session, socket *silence.Conn, facts *exchange.Conn) bool {
 	name := peekServerName(socket)
-	h, found, _ := l.service.Load().hosts.hosts.Find([]byte(name), 0)
-	if !found || h.Name != name || h.passthrough == nil {
+	h, err := l.sites.find([]byte(name))
+	if err != nil || h == nil || h.Stream == nil || h.Stream.ExactName && h.Name != name {
 		return false
 	}
-	l.serveStream(session, facts, h.passthrough, &tcpSession{socket})
+	switch {
+	case h.stream == nil: // the host is closed
+	case len(h.TLS.Certificates) == 0:
+		l.serveStream(session, facts, h.stream, &tcpSession{socket, socket})
+	default:
+		if secure := l.handshake(socket, facts, l.configForStream); secure != nil {
+			l.serveStream(session, facts, h.stream, &tcpSession{socket, secure})
+		}
+	}
 	return true
+}
+
+// configForStream agrees to no protocol, since the backend's is not known.
+func (l *listener) configForStream(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	config, err := l.configForClient(hello)
+	if err == nil {
+		config.NextProtos = nil
+	}
+	return config, err
 }
 
 var errSeenEnough = errors.New("only the server name was wanted")

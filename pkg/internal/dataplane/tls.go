@@ -2,8 +2,10 @@ package dataplane
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/binary"
 	"errors"
 	"strings"
@@ -46,50 +48,64 @@ func (p *Proxy) serverTLS(settings *model.Settings, env *env) (*tls.Config, erro
 
 // configForClient looks the server name up as a Host header would be.
 func (l *listener) configForClient(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-	g, set := l.proxy.global.Load(), l.service.Load().hosts
+	g, on := l.proxy.global.Load(), l.service.Load()
 	name := []byte(strings.ToLower(hello.ServerName))
-	h, found, err := set.hosts.Find(name, 0)
+	h, err := l.sites.find(name)
 	if err != nil {
 		return nil, err
 	}
-	if g.TLS.RejectUnknown && (!found || h.Name == model.CatchAll) {
+	var own model.HostTLS
+	if h != nil {
+		own = h.TLS
+	}
+	if g.TLS.RejectUnknown && (h == nil || h.Name == model.CatchAll) || on.StrictTLS && len(own.Certificates) == 0 {
 		return nil, errUnknownName
 	}
 	config := g.tls.Clone()
-	if found && len(h.TLS.CipherSuites) > 0 {
-		config.CipherSuites = h.TLS.CipherSuites
+	if len(own.CipherSuites) > 0 {
+		config.CipherSuites = own.CipherSuites
 	}
-	if found && h.clientAuthorities != nil {
+	if own.RequireClient {
+		// Without its authorities nobody is trusted, and never the system's.
+		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, cmp.Or(h.clientAuthorities, x509.NewCertPool())
+	} else if own.ClientAuthorities != "" {
 		config.ClientAuth, config.ClientCAs = tls.RequestClientCert, h.clientAuthorities
 	}
-	secrets := []string{g.TLS.DefaultCertificate}
-	if owner := set.certified(name); owner != nil {
-		secrets = []string{owner.TLS.Certificate, g.TLS.DefaultCertificate}
+	secrets := own.Certificates
+	if owner := on.hosts.certified(name); owner != nil && len(secrets) == 0 {
+		secrets = []string{owner.TLS.Certificate}
 	}
 	config.GetCertificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-		return l.proxy.firstCertificate(secrets, g, hello)
+		if pair := cmp.Or(l.proxy.bestCertificate(hello, g, secrets...), l.proxy.bestCertificate(hello, g, g.TLS.DefaultCertificate)); pair != nil {
+			return pair, nil
+		}
+		return selfSigned(hello)
 	}
 	return config, nil
 }
 
-// firstCertificate returns the first that is usable, or a self-signed one.
-func (p *Proxy) firstCertificate(secrets []string, g *global, hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+// bestCertificate returns the first that suits the client, else the first that is
+// usable, else nil.
+func (p *Proxy) bestCertificate(hello *tls.ClientHelloInfo, g *global, secrets ...string) (best *tls.Certificate) {
 	for _, name := range secrets {
 		known, found := p.certificates.Get([]byte(name))
 		if !found {
 			continue
 		}
 		pair, err := known.parse()
-		switch {
-		case err != nil:
+		if err != nil {
 			p.complaints.Error("Cannot use a certificate", zap.String("secret", name), zap.Error(err))
-		case g.TLS.StapleOCSP:
-			return known.stapler.staple(p, pair), nil
-		default:
-			return pair, nil
+			continue
 		}
+		if g.TLS.StapleOCSP {
+			pair = known.stapler.staple(p, pair)
+		}
+		if len(secrets) == 1 || hello.SupportsCertificate(pair) == nil {
+			return pair
+		}
+		best = cmp.Or(best, pair)
 	}
-	return selfSigned(hello)
+	return best
 }
 
 // ticketKeys is a tls.Config that only seals tickets. Its keys rotate by

@@ -71,7 +71,7 @@ func (c *Client) serveHTTP1() {
 }
 
 func (h *http1Conn) awaitRequest(wait time.Duration) bool {
-	h.Socket.ReadBy = silence.Now() + wait
+	h.Socket.ReadBy, h.Socket.ReadTimeout = silence.Now()+wait, 0
 	for h.reader.SkipEmptyLines(); len(h.reader.Buffered()) == 0; h.reader.SkipEmptyLines() {
 		if h.reader.Fill() != nil {
 			return false

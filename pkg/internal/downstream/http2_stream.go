@@ -39,7 +39,7 @@ func (c *Client) serveStream(w http.ResponseWriter, r *http.Request) {
 	if err := s.read(x); err != nil {
 		x.Fail(refusal(err), err)
 	}
-	if s.limits = c.Site.Serve(x); c.spent(number, s.limits) {
+	if s.limits = c.Site.Serve(x); c.spent(number, s.limits) && r.ProtoMajor == 2 {
 		w.Header().Set("Connection", "close") // net/http sends GOAWAY for this
 	}
 	whole := !silent(x.Response.Status) && s.respond(x)

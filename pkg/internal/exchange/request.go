@@ -10,7 +10,7 @@ import (
 // Request is what the client asked for.
 type Request struct {
 	Method string
-	// Proto is "HTTP/1.0", "HTTP/1.1" or "HTTP/2.0".
+	// Proto is "HTTP/1.0", "HTTP/1.1", "HTTP/2.0" or "HTTP/3.0".
 	Proto string
 	// Target is the path and query byte for byte as sent. It never changes.
 	Target []byte

@@ -67,6 +67,8 @@ type Stream struct {
 	// Filters run once around each session, on an exchange with no request
 	// whose protocol is "TCP" or "UDP". A refusal ends the session.
 	Filters []Filter `json:"filters,omitempty"`
+	// ExactName keeps a host's stream from its aliases, and from names under a wildcard.
+	ExactName bool `json:"exactName,omitempty"`
 	// SendProxyProtocol opens each backend connection with a PROXY v1 header.
 	SendProxyProtocol bool `json:"sendProxyProtocol,omitempty"`
 	// IdleTimeout ends a session that is silent both ways; zero is 10 minutes.

@@ -33,7 +33,7 @@ type Watcher interface {
 type Conn struct {
 	net.Conn
 	ReadTimeout, WriteTimeout time.Duration
-	// ReadBy, a time by Now, replaces ReadTimeout if set.
+	// ReadBy, a time by Now, ends reads even while they make progress.
 	ReadBy  time.Duration
 	Watcher Watcher
 
@@ -56,11 +56,7 @@ func (c *Conn) Read(p []byte) (int, error) {
 		return c.Conn.Read(p)
 	}
 	now := Now()
-	limit := c.ReadBy
-	if limit == 0 {
-		limit = now + c.ReadTimeout
-	}
-	for {
+	for limit := c.readLimit(now); ; {
 		wake := limit
 		if c.Watcher != nil {
 			wake = min(limit, now+tick)
@@ -80,13 +76,20 @@ func (c *Conn) Read(p []byte) (int, error) {
 				return 0, err
 			}
 			if busy {
-				limit = now + c.ReadTimeout
+				limit = c.readLimit(now)
 			}
 		}
 		if now >= limit {
 			return 0, err
 		}
 	}
+}
+
+func (c *Conn) readLimit(now time.Duration) time.Duration {
+	if c.ReadBy != 0 && (c.ReadTimeout == 0 || c.ReadBy < now+c.ReadTimeout) {
+		return c.ReadBy
+	}
+	return now + c.ReadTimeout
 }
 
 // Write implements io.Writer.

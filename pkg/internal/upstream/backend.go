@@ -27,6 +27,13 @@ type backendState struct {
 	balancer  balancer
 }
 
+// alone returns a backend of one endpoint, which the manager does not know.
+func alone(target *endpoint) *Backend {
+	endpoints, backend := []*endpoint{target}, &Backend{}
+	backend.state.Store(&backendState{endpoints: endpoints, balancer: roundRobin{endpoints: endpoints}})
+	return backend
+}
+
 // Available reports whether the backend has any endpoint.
 func (b *Backend) Available() bool { return len(b.state.Load().endpoints) > 0 }
 
@@ -65,6 +72,7 @@ func (b *Backend) update(config *model.Backend, zone string) {
 		if delete(leaving, key); target == nil {
 			target = newEndpoint(b.manager, address, key.guarded)
 		}
+		target.watch(config.HealthCheck)
 		state.endpoints = append(state.endpoints, target)
 	}
 	state.balancer = newBalancer(config.Balancing, state, &b.turn)

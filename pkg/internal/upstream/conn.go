@@ -49,7 +49,7 @@ func (c *call) conn() (*conn, error) {
 }
 
 func (c *call) newConn() (*conn, error) {
-	stream, socket, err := c.target.connect(c.x.Context(), c.client, c.ConnectTimeout)
+	stream, socket, err := c.target.connect(c.x.Context(), c.client, c.within(c.ConnectTimeout))
 	if err != nil {
 		return nil, err
 	}

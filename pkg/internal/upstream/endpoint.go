@@ -25,7 +25,10 @@ type endpoint struct {
 
 	failures     atomic.Int32
 	ejectedUntil atomic.Int64
-	latency      latency
+	// unhealthy is the verdict of checker, which belongs to the manager's lock.
+	unhealthy atomic.Bool
+	checker   *checker
+	latency   latency
 
 	mu      sync.Mutex
 	retired bool
@@ -40,7 +43,7 @@ func newEndpoint(manager *Manager, address string, guarded bool) *endpoint {
 
 func (e *endpoint) ejected() bool {
 	until := e.ejectedUntil.Load()
-	return until != 0 && silence.Now() < time.Duration(until)
+	return e.unhealthy.Load() || until != 0 && silence.Now() < time.Duration(until)
 }
 
 func (e *endpoint) connectFailed() {
@@ -56,6 +59,7 @@ func (e *endpoint) connected() {
 
 // retire lets requests in flight finish, and keeps no connection after them.
 func (e *endpoint) retire() {
+	e.watch(nil)
 	e.mu.Lock()
 	e.retired = true
 	transports := e.http2

@@ -65,7 +65,7 @@ func (f *fastCGICarrier) carry(c call) error {
 		return err
 	}
 	r := &cgiResponse{call: c, conn: conn, output: fastcgi.NewOutput(conn.reader)}
-	conn.socket.ReadTimeout, conn.socket.WriteTimeout, conn.socket.Watcher = c.ReadTimeout, c.SendTimeout, r
+	c.timeOut(conn.socket, r)
 	var body io.Reader
 	if c.x.Request.Body != nil {
 		body = clientBody{c.x.Request.Body}

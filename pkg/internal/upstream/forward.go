@@ -6,19 +6,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
 	"time"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
-	"lintel.dev/lintel/pkg/internal/http1"
-	"lintel.dev/lintel/pkg/internal/tenant"
-)
-
-const (
-	// minTries is the least that "no limit" allows.
-	minTries = 3
-	// maxTries bounds any setting.
-	maxTries = 64
 )
 
 var (
@@ -68,13 +58,11 @@ func (f *forwarder) Serve(x *exchange.Exchange) {
 func (t *Transport) Direct(guarded bool) exchange.Handler {
 	return exchange.HandlerFunc(func(x *exchange.Exchange) {
 		target := t.manager.directEndpoint(directKey{x.Outbound.Address, guarded})
-		only := &Backend{}
-		only.state.Store(&backendState{endpoints: []*endpoint{target}, balancer: roundRobin{endpoints: []*endpoint{target}}})
 		var client *tlsClient
 		if x.Outbound.TLS {
 			client = t.tls
 		}
-		t.send(x, only, client)
+		t.send(x, alone(target), client)
 	})
 }
 
@@ -100,11 +88,12 @@ func (t *Transport) send(x *exchange.Exchange, backend *Backend, client *tlsClie
 		x.Upstream.Header.Clear()
 		x.Upstream.Attempts = append(x.Upstream.Attempts, exchange.Attempt{Address: picked.address, Start: time.Now()})
 		attempt := call{Transport: t, x: x, target: picked.endpoint, client: client, index: len(x.Upstream.Attempts) - 1, reuse: plan.reuse}
+		attempt.deadline = plan.attemptDeadline()
 		err := t.carrier.carry(attempt)
 		if err != nil {
 			attempt.attempt().Status, attempt.attempt().Total = statusOf(err), time.Since(attempt.attempt().Start)
 		}
-		if plan.again(x, err, len(state.endpoints)) {
+		if plan.again(x, err, len(state.endpoints)) && plan.backOff(x) {
 			continue
 		}
 		if err != nil {
@@ -131,62 +120,5 @@ func statusOf(err error) int {
 		return http.StatusGatewayTimeout
 	default:
 		return http.StatusBadGateway
-	}
-}
-
-// plan decides, for one request, whether a failed attempt is followed by another.
-type plan struct {
-	*Transport
-	// first is the index of this request's first attempt on the backend.
-	first int
-	// repeatable says that the request may be sent again after it was sent.
-	repeatable bool
-	reuse      reusePolicy
-}
-
-func (t *Transport) newPlan(x *exchange.Exchange) plan {
-	method := x.Request.Method
-	idempotent := method != http.MethodPost && method != http.MethodPatch && method != "LOCK"
-	p := plan{Transport: t, first: len(x.Upstream.Attempts)}
-	p.repeatable = (idempotent || t.Retry.NonIdempotent) && x.Request.RewindBody()
-	if p.repeatable && t.Retry.OnError && t.Retry.Tries != 1 {
-		p.reuse = reuseOptimistic
-	}
-	return p
-}
-
-func (p *plan) again(x *exchange.Exchange, err error, endpoints int) bool {
-	if err == nil && !slices.Contains(p.Retry.OnStatus, x.Response.Status) {
-		return false
-	}
-	attempts := x.Upstream.Attempts[p.first:]
-	tries := p.Retry.Tries
-	if tries == 0 {
-		tries = max(endpoints, minTries)
-	}
-	if errors.Is(err, errStale) && p.reuse == reuseOptimistic {
-		p.reuse = reuseNever
-	}
-	if p.reuse == reuseNever {
-		tries++ // the stale connection was not the backend's failure
-	}
-	_, unsent := errors.AsType[connectError](err)
-	inTime := p.Retry.Window == 0 || time.Since(attempts[0].Start) < p.Retry.Window
-	return (unsent || p.repeatable) && len(attempts) < min(tries, maxTries) && inTime && p.covers(err) && !x.ClientGone()
-}
-
-func (p *plan) covers(err error) bool {
-	_, fromClient := errors.AsType[requestBodyError](err)
-	switch {
-	case err == nil:
-		return true
-	case fromClient, errors.Is(err, tenant.ErrLocalTarget):
-		return false
-	case http1.IsSyntax(err):
-		return p.Retry.OnInvalidHeader
-	case statusOf(err) == http.StatusGatewayTimeout:
-		return p.Retry.OnTimeout
-	default:
-		return p.Retry.OnError
 	}
 }

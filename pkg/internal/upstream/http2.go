@@ -20,11 +20,8 @@ import (
 	"lintel.dev/lintel/pkg/internal/http1"
 )
 
-const (
-	protoHTTP2 = "HTTP/2.0"
-	// http2HeadBytes bounds a response's head on a connection that routes share.
-	http2HeadBytes = 1 << 20
-)
+// http2HeadBytes bounds a response's head on a connection that routes share.
+const http2HeadBytes = 1 << 20
 
 type http2Carrier struct{}
 
@@ -59,7 +56,7 @@ func (e *endpoint) http2Transport(client *tlsClient) *http.Transport {
 func (http2Carrier) carry(c call) error {
 	ctx, cancel := context.WithCancelCause(context.WithValue(c.x.Context(), connectTimeoutKey{}, c.ConnectTimeout))
 	s := &stream{call: c, cancel: cancel}
-	s.silence = time.AfterFunc(c.ConnectTimeout+c.ReadTimeout, func() { cancel(os.ErrDeadlineExceeded) })
+	s.silence = time.AfterFunc(c.within(c.ConnectTimeout+c.ReadTimeout), func() { cancel(os.ErrDeadlineExceeded) })
 	c.x.OnFinish(s)
 	request, err := s.request(ctx)
 	if err == nil {
@@ -124,7 +121,7 @@ func (s *stream) request(ctx context.Context) (*http.Request, error) {
 		s.body, request.Body, request.ContentLength = x.Request.Body, io.NopCloser(streamBody{s}), x.Request.ContentLength
 	}
 	return request.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn:        func(httptrace.GotConnInfo) { s.silence.Reset(s.ReadTimeout) },
+		GotConn:        func(httptrace.GotConnInfo) { s.silence.Reset(s.within(s.ReadTimeout)) },
 		Got1xxResponse: s.interim,
 	})), nil
 }
@@ -177,7 +174,7 @@ func addSorted(to *exchange.Header, from http.Header) {
 
 // Read counts only the backend's silence, and not a slow client's.
 func (s *stream) Read(p []byte) (int, error) {
-	s.silence.Reset(s.ReadTimeout)
+	s.silence.Reset(s.within(s.ReadTimeout))
 	n, err := s.response.Body.Read(p)
 	s.silence.Stop()
 	s.received += int64(n)
@@ -219,7 +216,7 @@ func (b streamBody) Read(p []byte) (int, error) {
 	}
 	n, err := b.body.Read(p)
 	if b.silence.Stop() {
-		b.silence.Reset(b.ReadTimeout)
+		b.silence.Reset(b.within(b.ReadTimeout))
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		b.cancel(requestBodyError{err})

@@ -1,11 +1,13 @@
 package upstream
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"slices"
 
 	"lintel.dev/lintel/pkg/internal/model"
@@ -25,7 +27,15 @@ type tlsClient struct {
 	revoked  revocation.Lists
 }
 
-func newTLSClient(config model.BackendTLS, secret *model.Secret, protocol model.BackendProtocol) (*tlsClient, error) {
+func newTLSClient(config model.BackendTLS, secrets Secrets, protocol model.BackendProtocol) (*tlsClient, error) {
+	secret, err := optionalSecret(secrets, config.Secret)
+	if err != nil {
+		return nil, err
+	}
+	own, err := optionalSecret(secrets, cmp.Or(config.ClientSecret, config.Secret))
+	if err != nil {
+		return nil, err
+	}
 	client := &tlsClient{BackendTLS: config, base: &tls.Config{
 		InsecureSkipVerify: true, //nolint:gosec // verify does it, since the name to check need not be the one sent
 		MinVersion:         config.MinVersion,
@@ -35,11 +45,11 @@ func newTLSClient(config model.BackendTLS, secret *model.Secret, protocol model.
 	if protocol == model.BackendHTTP2 {
 		client.base.NextProtos = []string{"h2"}
 	}
-	client.identity = tlsIdentity(model.HashOf(fmt.Appendf(nil, "%#v %q", config, model.Encode(secret).Hash)))
-	if len(secret.PrivateKey) > 0 {
-		pair, err := tls.X509KeyPair(secret.Certificate, secret.PrivateKey)
+	client.identity = tlsIdentity(model.HashOf(fmt.Appendf(nil, "%#v %q %q", config, model.Encode(secret).Hash, model.Encode(own).Hash)))
+	if len(own.PrivateKey) > 0 {
+		pair, err := tls.X509KeyPair(own.Certificate, own.PrivateKey)
 		if err != nil {
-			return nil, fmt.Errorf("the client certificate in %s: %w", secret.Name, err)
+			return nil, fmt.Errorf("the client certificate in %s: %w", own.Name, err)
 		}
 		client.base.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
 	}
@@ -49,9 +59,15 @@ func newTLSClient(config model.BackendTLS, secret *model.Secret, protocol model.
 	if client.roots = x509.NewCertPool(); !client.roots.AppendCertsFromPEM(secret.Authorities) {
 		return nil, fmt.Errorf("%s has no authority to verify the backend with", secret.Name)
 	}
-	var err error
 	client.revoked, err = revocation.Parse(secret.Revocations)
 	return client, err
+}
+
+func optionalSecret(secrets Secrets, name string) (*model.Secret, error) {
+	if name == "" {
+		return &model.Secret{}, nil
+	}
+	return secrets(name)
 }
 
 func (c *tlsClient) id() tlsIdentity {
@@ -81,7 +97,12 @@ func (c *tlsClient) verify(presented []*x509.Certificate, name string) error {
 	for _, intermediate := range presented[1:] {
 		options.Intermediates.AddCert(intermediate)
 	}
-	if leaf := presented[0]; len(leaf.DNSNames) == 0 && leaf.Subject.CommonName == name {
+	switch leaf := presented[0]; {
+	case len(c.AltNames)+len(c.AltURIs) > 0:
+		if options.DNSName = ""; !c.hasAltName(leaf) {
+			return errors.New("the backend's certificate has none of the expected alternative names")
+		}
+	case len(leaf.DNSNames) == 0 && leaf.Subject.CommonName == name:
 		options.DNSName = "" // like nginx, fall back on the common name
 	}
 	chains, err := presented[0].Verify(options)
@@ -95,4 +116,9 @@ func (c *tlsClient) verify(presented []*x509.Certificate, name string) error {
 		return errors.New("the backend's certificate is revoked, or its chain is too long")
 	}
 	return nil
+}
+
+func (c *tlsClient) hasAltName(leaf *x509.Certificate) bool {
+	return slices.ContainsFunc(c.AltNames, func(name string) bool { return leaf.VerifyHostname(name) == nil }) ||
+		slices.ContainsFunc(leaf.URIs, func(uri *url.URL) bool { return slices.Contains(c.AltURIs, uri.String()) })
 }

@@ -3,10 +3,12 @@ package upstream
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/silence"
 )
 
 const (
@@ -39,6 +41,21 @@ type call struct {
 	// index is that of the attempt in x.Upstream.Attempts.
 	index int
 	reuse reusePolicy
+	// deadline, by silence.Now, ends the attempt and its response; zero is none.
+	deadline time.Duration
+}
+
+// within cuts a time-out to what is left of the attempt.
+func (c *call) within(timeout time.Duration) time.Duration {
+	if c.deadline == 0 {
+		return timeout
+	}
+	return max(min(timeout, c.deadline-silence.Now()), time.Nanosecond)
+}
+
+// timeOut gives a connection the attempt's time-outs.
+func (c *call) timeOut(socket *silence.Conn, watcher silence.Watcher) {
+	socket.ReadTimeout, socket.ReadBy, socket.WriteTimeout, socket.Watcher = c.ReadTimeout, c.deadline, c.within(c.SendTimeout), watcher
 }
 
 func (c *call) attempt() *exchange.Attempt { return &c.x.Upstream.Attempts[c.index] }
@@ -77,14 +94,8 @@ func (m *Manager) NewTransport(config model.Transport, secrets Secrets) (*Transp
 	if config.TLS == nil {
 		return t, nil
 	}
-	secret := &model.Secret{}
 	var err error
-	if config.TLS.Secret != "" {
-		if secret, err = secrets(config.TLS.Secret); err != nil {
-			return nil, err
-		}
-	}
-	t.tls, err = newTLSClient(*config.TLS, secret, config.Protocol)
+	t.tls, err = newTLSClient(*config.TLS, secrets, config.Protocol)
 	return t, err
 }
 
@@ -92,7 +103,7 @@ func (m *Manager) NewTransport(config model.Transport, secrets Secrets) (*Transp
 func (t *Transport) streams(request *exchange.Request) bool {
 	switch t.Protocol {
 	case model.BackendHTTP2:
-		return request.Proto == protoHTTP2
+		return !strings.HasPrefix(request.Proto, "HTTP/1.")
 	case model.BackendHTTP11:
 		return t.StreamRequest
 	default: // these must state the length first

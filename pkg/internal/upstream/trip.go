@@ -36,7 +36,7 @@ var trips = sync.Pool{New: func() any { return new(trip) }}
 func newTrip(c call, conn *conn) *trip {
 	t, _ := trips.Get().(*trip)
 	t.call, t.conn, t.keepalive = c, conn, c.manager.keepalive(&c.Keepalive)
-	conn.socket.ReadTimeout, conn.socket.WriteTimeout, conn.socket.Watcher = c.ReadTimeout, c.SendTimeout, t
+	c.timeOut(conn.socket, t)
 	c.x.OnFinish(t)
 	return t
 }

@@ -35,6 +35,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/filter/script"
 	"lintel.dev/lintel/pkg/internal/filter/subfilter"
 	"lintel.dev/lintel/pkg/internal/filter/tracing"
+	"lintel.dev/lintel/pkg/internal/filter/urlchange"
 	"lintel.dev/lintel/pkg/internal/filter/variables"
 	"lintel.dev/lintel/pkg/internal/filter/waf"
 	"lintel.dev/lintel/pkg/internal/filter/wwwredirect"
@@ -84,6 +85,8 @@ var order = []kind{
 	of[access.Config](),
 
 	// What follows sees only admitted requests.
+	of[urlchange.Redirect](),
+	of[urlchange.Rewrite](),
 	of[mirror.Config](),
 	of[forwarded.Config](),
 	of[requestheaders.Config](),

@@ -5,6 +5,7 @@ package mirror
 import (
 	"context"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -28,7 +29,12 @@ const (
 // Config says where the copies go.
 type Config struct {
 	// Target is a URL. If it has no path, the request's own path and query are sent.
-	Target model.Template `json:"target"`
+	Target model.Template `json:"target,omitempty"`
+	// Backend, if set, gets the copies by Transport, in place of Target.
+	Backend   string          `json:"backend,omitempty"`
+	Transport model.Transport `json:"transport,omitzero"`
+	// Share is the part of the requests that is copied, from 0 to 1; nil is all.
+	Share *float64 `json:"share,omitempty"`
 	// KeepQuery appends the request's query to Target.
 	KeepQuery bool `json:"keepQuery,omitempty"`
 	// Host is the copy's Host header; empty is the target's host without its port.
@@ -42,7 +48,11 @@ func (Config) Kind() string { return "mirror" }
 
 // Build implements filter.Config.
 func (c Config) Build(env filter.Env, next exchange.Handler) (exchange.Handler, error) {
-	send, err := env.Direct(model.Transport{TLS: &model.BackendTLS{SendName: true}}, filter.Tenant)
+	send, err := env.Direct(model.Transport{}, filter.Tenant)
+	if c.Backend != "" {
+		c.Target = model.Literal(c.Backend) // names the copies in logs and metrics
+		send, err = env.Forward(c.Backend, c.Transport)
+	}
 	if err != nil || env.DryRun() {
 		return next, err
 	}
@@ -65,6 +75,10 @@ type handler struct {
 }
 
 func (h *handler) Serve(x *exchange.Exchange) {
+	if h.Share != nil && rand.Float64() >= *h.Share { //nolint:gosec // a sample; no secret
+		h.next.Serve(x)
+		return
+	}
 	if !h.SkipBody {
 		if err := x.CollectBody(spool.BlockSize); err != nil {
 			x.RefuseBody(err)
@@ -76,6 +90,9 @@ func (h *handler) Serve(x *exchange.Exchange) {
 		fork := x.Fork(ctx)
 		if !h.SkipBody && x.Request.Body != nil {
 			x.ShareBody(fork)
+		}
+		if h.Backend != "" {
+			fork.Outbound.Host, fork.Outbound.Target = fork.Keep(x.Outbound.Host), fork.Keep(x.Outbound.Target)
 		}
 		url, host := h.target.Append(nil, x), h.host.Append(nil, x)
 		go func() {
@@ -89,14 +106,8 @@ func (h *handler) Serve(x *exchange.Exchange) {
 
 // deliver reports whether the target answered.
 func (h *handler) deliver(fork *exchange.Exchange, url, host []byte) bool {
-	if h.KeepQuery && len(fork.Request.Query) > 0 {
-		url = slices.Concat(url, []byte{'?'}, fork.Request.Query)
-	}
-	out := &fork.Outbound
-	if fork.Err = out.SetURL(url); fork.Err == nil {
-		if out.Host = exchange.WithoutPort(out.Host); len(host) > 0 {
-			out.Host = host
-		}
+	if fork.Err = h.aim(fork, url, host); fork.Err == nil {
+		out := &fork.Outbound
 		out.Header.Add("Upgrade", nil)
 		out.Header.Add("Proxy", nil)
 		h.send.Serve(fork)
@@ -109,4 +120,19 @@ func (h *handler) deliver(fork *exchange.Exchange, url, host []byte) bool {
 		_, _ = io.CopyN(io.Discard, body, maxDiscarded)
 	}
 	return true
+}
+
+func (h *handler) aim(fork *exchange.Exchange, url, host []byte) error {
+	if h.Backend != "" {
+		return nil
+	}
+	if h.KeepQuery && len(fork.Request.Query) > 0 {
+		url = slices.Concat(url, []byte{'?'}, fork.Request.Query)
+	}
+	out := &fork.Outbound
+	err := out.SetURL(url)
+	if out.Host = exchange.WithoutPort(out.Host); len(host) > 0 {
+		out.Host = host
+	}
+	return err
 }
