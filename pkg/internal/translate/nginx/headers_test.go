@@ -116,3 +116,12 @@ func TestServerHeader(t *testing.T) {
 		})
 	}
 }
+
+func TestDefaultTypeIsOnlyForTheProxysOwnAnswers(t *testing.T) {
+	s := ingresstest.New(t)
+	s.Configure(Values{"default-type": "application/json", "server-snippet": `location = /ping { return 200 "{}"; }`})
+	s.Service("web", func(w http.ResponseWriter, _ *http.Request) { w.Header()["Content-Type"] = nil })
+	s.Ingress("shop", nil, "shop.test Prefix / web")
+	ingresstest.WantReply(t, s.Get("http://shop.test/ping"), http.StatusOK, "Content-Type: application/json")
+	ingresstest.WantReply(t, s.Get("http://shop.test/"), http.StatusOK, "Content-Type:")
+}

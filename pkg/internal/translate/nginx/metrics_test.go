@@ -190,17 +190,17 @@ func TestMetricsFlags(t *testing.T) {
 		"request_size": "", "header_duration_seconds": "",
 		"request_duration_seconds": "600:1 native", "response_size": "10:0 1e+06:1 native", "bytes_sent": "1:0 2:0 10000:1 ",
 	} {
-		got := ""
+		var got strings.Builder
 		for _, series := range metricSeries(t, s, metricPrefix+family) {
 			for _, bucket := range series.GetHistogram().GetBucket() {
-				got += fmt.Sprintf("%v:%d ", bucket.GetUpperBound(), bucket.GetCumulativeCount())
+				fmt.Fprintf(&got, "%v:%d ", bucket.GetUpperBound(), bucket.GetCumulativeCount())
 			}
 			if len(series.GetHistogram().GetPositiveSpan()) > 0 {
-				got += "native"
+				got.WriteString("native")
 			}
 		}
-		if got != want {
-			t.Errorf("%s has the buckets %q, want %q", family, got, want)
+		if got.String() != want {
+			t.Errorf("%s has the buckets %q, want %q", family, got.String(), want)
 		}
 	}
 }

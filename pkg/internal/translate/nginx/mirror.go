@@ -14,13 +14,13 @@ var mirrorURL = value.Refine(value.Template, "URL with variables", "a URL such a
 	func(url model.Template) (model.Template, error) {
 		// A variable may stand for the scheme, the host or the path, so each is tried as all three would be.
 		for _, sample := range []string{"http", "1", "/"} {
-			text := ""
+			var text []byte
 			for _, part := range url {
-				if text += part.Text; part.Variable != "" {
-					text += sample
+				if text = append(text, part.Text...); part.Variable != "" {
+					text = append(text, sample...)
 				}
 			}
-			if new(exchange.Outbound).SetURL([]byte(text)) == nil {
+			if new(exchange.Outbound).SetURL(text) == nil {
 				return url, nil
 			}
 		}

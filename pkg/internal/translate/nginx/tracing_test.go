@@ -155,11 +155,11 @@ func TestTracingChoices(t *testing.T) {
 			if parent == "" || strings.Contains(parent, clientTrace) != tc.sameTrace {
 				t.Errorf("the backend got the traceparent %q", parent)
 			}
-			got := ""
+			var names []string
 			for _, span := range receiver.atExit(s) {
-				got += span.GetName()
+				names = append(names, span.GetName())
 			}
-			if got != tc.span {
+			if got := strings.Join(names, ", "); got != tc.span {
 				t.Errorf("the span is %q, want %q", got, tc.span)
 			}
 		})
