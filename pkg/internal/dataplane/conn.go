@@ -127,7 +127,7 @@ func (l *listener) HTTP2Streams() int {
 }
 
 // Serve implements downstream.Site.
-func (l *listener) Serve(x *exchange.Exchange) *model.ClientLimits {
+func (l *listener) Serve(x *exchange.Exchange) {
 	g := l.proxy.global.Load()
 	x.Limits = &g.limits
 	x.OnFinish(finisher{l.proxy})
@@ -136,5 +136,4 @@ func (l *listener) Serve(x *exchange.Exchange) *model.ClientLimits {
 	if g.handler.Serve(x); on.HTTP3 {
 		advertiseHTTP3(x, on)
 	}
-	return x.Limits
 }

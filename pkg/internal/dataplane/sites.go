@@ -75,7 +75,7 @@ func (s *sites) Serve(x *exchange.Exchange) {
 
 func (s *hostSet) serve(x *exchange.Exchange, h *host) {
 	x.HostName = h.Name
-	if h.Client != (model.ClientLimits{}) {
+	if h.Client != (model.ClientLimits{}) && !x.Internal {
 		x.Limits = new(over(h.Client, *x.Limits))
 	}
 	switch {

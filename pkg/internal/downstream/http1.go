@@ -32,6 +32,7 @@ type http1Conn struct {
 	limits *model.ClientLimits
 
 	// The rest is about the current request.
+	x    *exchange.Exchange
 	head http1.Request
 	body http1Body
 	// writeMu orders interim responses, which a backend's goroutines may cause,
@@ -95,8 +96,9 @@ func (h *http1Conn) serveRequest() sequel {
 		h.head.Close = true
 		x.Fail(refusal(err), err)
 	}
-	h.Socket.ReadBy, h.Socket.ReadTimeout, h.Socket.WriteTimeout = 0, h.limits.BodyTimeout, h.limits.SendTimeout
-	h.limits = h.Site.Serve(x)
+	h.Socket.ReadBy = 0
+	h.Site.Serve(x)
+	h.limits = x.Limits
 
 	next := h.respond(x, h.head.Close || h.spent(number, h.limits))
 	x.Received += h.body.received.Load()
@@ -106,7 +108,8 @@ func (h *http1Conn) serveRequest() sequel {
 		next = linger
 	}
 	x.Release()
-	if next == keepOpen && unread {
+	if h.x = nil; next == keepOpen && unread {
+		h.Socket.ReadTimeout = h.limits.BodyTimeout
 		if _, err := io.Copy(io.Discard, &h.body); err != nil {
 			return closeNow
 		}
@@ -115,7 +118,7 @@ func (h *http1Conn) serveRequest() sequel {
 }
 
 func (h *http1Conn) readRequest(x *exchange.Exchange) error {
-	h.head, h.owesContinue = http1.Request{}, false
+	h.x, h.head, h.owesContinue = x, http1.Request{}, false
 	h.body.reset(h, 0)
 	h.Socket.ReadBy = silence.Now() + h.limits.HeaderTimeout
 	text, err := h.reader.Head(h.limits.LineBytes, h.limits.HeaderBytes)

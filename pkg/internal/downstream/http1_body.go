@@ -33,6 +33,9 @@ func (b *http1Body) Read(p []byte) (int, error) {
 	}
 	b.conn.writeMu.Unlock()
 
+	if x := b.conn.x; x != nil {
+		b.conn.Socket.ReadTimeout = x.Limits.BodyTimeout
+	}
 	n, err := b.body.Read(p)
 	b.received.Add(int64(n))
 	b.done.Store(b.body.Done())

@@ -42,6 +42,7 @@ func (h *http1Conn) respond(x *exchange.Exchange, last bool) sequel {
 		h.owesContinue = false
 		h.writeMu.Unlock()
 	}
+	h.Socket.WriteTimeout = h.limits.SendTimeout
 	if silent(response.Status) {
 		return closeNow
 	}

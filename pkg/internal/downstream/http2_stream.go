@@ -24,22 +24,21 @@ const grpcPause = 24 * time.Hour
 
 // stream adapts one request of net/http to an exchange.
 type stream struct {
-	w       http.ResponseWriter
-	request *http.Request
-	limits  *model.ClientLimits
-
-	bodyTimeout time.Duration
-	received    atomic.Int64
+	w        http.ResponseWriter
+	request  *http.Request
+	x        *exchange.Exchange
+	received atomic.Int64
 }
 
 func (c *Client) serveStream(w http.ResponseWriter, r *http.Request) {
-	s := &stream{w: w, request: r, limits: c.Site.Limits()}
+	s := &stream{w: w, request: r}
 	x := exchange.New(r.Context(), c.Facts, s)
+	s.x = x
 	number := c.count()
-	if err := s.read(x); err != nil {
+	if err := s.read(x, c.Site.Limits()); err != nil {
 		x.Fail(refusal(err), err)
 	}
-	if s.limits = c.Site.Serve(x); c.spent(number, s.limits) && r.ProtoMajor == 2 {
+	if c.Site.Serve(x); c.spent(number, x.Limits) && r.ProtoMajor == 2 {
 		w.Header().Set("Connection", "close") // net/http sends GOAWAY for this
 	}
 	whole := !silent(x.Response.Status) && s.respond(x)
@@ -51,7 +50,7 @@ func (c *Client) serveStream(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *stream) read(x *exchange.Exchange) error {
+func (s *stream) read(x *exchange.Exchange, limits *model.ClientLimits) error {
 	r, request := s.request, &x.Request
 	request.Method, request.Proto = r.Method, r.Proto
 	request.Target = x.Build(func(dst []byte) []byte { return append(dst, r.RequestURI...) })
@@ -73,25 +72,26 @@ func (s *stream) read(x *exchange.Exchange) error {
 		}
 	}
 	switch {
-	case len(r.RequestURI) > s.limits.LineBytes:
+	case len(r.RequestURI) > limits.LineBytes:
 		return http1.ErrLineTooLong
-	case longest > s.limits.LineBytes:
+	case longest > limits.LineBytes:
 		return http1.ErrHeaderTooLarge
 	case !exchange.ValidToken(r.Method) || r.Method != strings.ToUpper(r.Method) || !exchange.ValidTarget(r.RequestURI):
 		return http1.ErrMalformed
 	}
 	if r.ContentLength != 0 {
-		request.Body, request.ContentLength, s.bodyTimeout = s, r.ContentLength, s.limits.BodyTimeout
-		if strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc") {
-			s.bodyTimeout = grpcPause
-		}
+		request.Body, request.ContentLength = s, r.ContentLength
 	}
 	return setAddress(x, authority, request.Target)
 }
 
 // Read reads the request's body.
 func (s *stream) Read(p []byte) (int, error) {
-	stall := time.AfterFunc(s.bodyTimeout, func() { _ = s.request.Body.Close() })
+	timeout := s.x.Limits.BodyTimeout
+	if strings.HasPrefix(s.request.Header.Get("Content-Type"), "application/grpc") {
+		timeout = grpcPause
+	}
+	stall := time.AfterFunc(timeout, func() { _ = s.request.Body.Close() })
 	n, err := s.request.Body.Read(p)
 	s.received.Add(int64(n))
 	if !stall.Stop() {
@@ -153,7 +153,7 @@ func (s *stream) copyBody(x *exchange.Exchange) error {
 	for {
 		n, readErr := x.Response.Body.Read(block[:])
 		x.BodySent += int64(n)
-		_ = control.SetWriteDeadline(time.Now().Add(s.limits.SendTimeout))
+		_ = control.SetWriteDeadline(time.Now().Add(x.Limits.SendTimeout))
 		if _, err := s.w.Write(block[:n]); err != nil {
 			return err
 		}

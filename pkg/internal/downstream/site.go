@@ -17,9 +17,8 @@ type Site interface {
 	Limits() *model.ClientLimits
 	// HTTP2Streams is zero where HTTP/2 is off.
 	HTTP2Streams() int
-	// Serve answers a request, also one that was refused already, and returns
-	// the limits of its host.
-	Serve(x *exchange.Exchange) *model.ClientLimits
+	// Serve answers a request, also one that was refused already, and sets its Limits.
+	exchange.Handler
 }
 
 // Client is an accepted connection, after any PROXY header and handshake.
