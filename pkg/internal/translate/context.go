@@ -111,7 +111,7 @@ func nodeOf[T comparable](g *graph, unit Unit[T]) *node {
 	return g.add(unit, func(c *Context) any { return unit.Translate(c) })
 }
 
-// Publish adds a resource to the model. Only one unit may publish a given key.
+// Publish adds a resource to the model. Only one unit at a time may publish a given key.
 func (c *Context) Publish(resource model.Resource) {
 	backend, isBackend := resource.(*model.Backend)
 	c.out.entries = append(c.out.entries, published{

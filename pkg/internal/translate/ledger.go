@@ -21,7 +21,9 @@ type resourceState struct {
 
 // ledger sums the outputs of all units, and knows what changed since the last commit.
 type ledger struct {
-	resources  map[model.Key]resourceState
+	resources map[model.Key]resourceState
+	// publishers knows who has each key, which may pass from one unit to another within a batch.
+	publishers map[model.Key]*node
 	reports    map[Key]map[*node][]finding.Finding
 	findings   map[Key][]finding.Finding
 	claims     map[Key]*node
@@ -44,6 +46,7 @@ type batch struct {
 func newLedger() ledger {
 	return ledger{
 		resources:  map[model.Key]resourceState{},
+		publishers: map[model.Key]*node{},
 		reports:    map[Key]map[*node][]finding.Finding{},
 		findings:   map[Key][]finding.Finding{},
 		claims:     map[Key]*node{},
@@ -86,7 +89,7 @@ func (l *ledger) replace(n *node, out outputs) {
 		return
 	}
 	old := cmp.Or(n.out, &outputs{})
-	l.replaceEntries(old.entries, out.entries)
+	l.replaceEntries(n, old.entries, out.entries)
 	l.replaceReports(n, old.findings, out.findings)
 	if r, isRoot := n.id.(root); isRoot && (old.claim != nil || out.claim != nil) {
 		l.batch.objects[r.key] = true
@@ -102,12 +105,15 @@ func (l *ledger) replace(n *node, out outputs) {
 	n.out = new(out)
 }
 
-func (l *ledger) replaceEntries(old, current []published) {
+func (l *ledger) replaceEntries(n *node, old, current []published) {
 	for _, entry := range old {
-		l.batch.entries[entry.Key] = nil
+		if l.publishers[entry.Key] == n {
+			delete(l.publishers, entry.Key)
+			l.batch.entries[entry.Key] = nil
+		}
 	}
 	for i, entry := range current {
-		l.batch.entries[entry.Key] = &entry
+		l.publishers[entry.Key], l.batch.entries[entry.Key] = n, &entry
 		// The receiver keeps the bodies; the engine needs only their hashes.
 		current[i].Body = nil
 	}

@@ -139,7 +139,10 @@ func passThrough(h *host) {
 	case root < 0:
 		h.report(at.warning(fmt.Sprintf("it has no effect, since no Service is behind the path / of %s", h), "add a rule for /"))
 	default:
-		h.out.Passthrough = h.useBackend(backendUnit{service: h.routes[root].path.service, purpose: forPassthrough})
+		h.out.Stream = &model.Stream{
+			Backends: []model.RouteBackend{{Name: h.useBackend(backendUnit{service: h.routes[root].path.service, purpose: forPassthrough})}},
+			Origin:   h.routes[root].out.Origin, Retry: retryCauses.parsedValue, ExactName: true,
+		}
 		h.reportReach(at, h.ingresses, "TLS connections to "+h.name+" bypass every rule, address list and password", "give that Ingress a host of its own")
 		if in := h.routes[root].ingress; in.protected() {
 			h.report(at.warning("TLS connections to "+h.name+" bypass the protections of "+in.key.String(), "protect the backend itself"))

@@ -151,8 +151,9 @@ func (u streamsUnit) listen(s step, at place, port uint16, text string) error {
 		Kind: at.object.Kind, Namespace: at.object.Namespace, Name: at.object.Name, Field: string(at.field),
 		Service: entry.service.name, ServicePort: entry.service.port,
 	}
-	switch stream.Backend = s.liveBackend(backendUnit{service: entry.service, purpose: use}); {
-	case stream.Backend != "":
+	switch backend := s.liveBackend(backendUnit{service: entry.service, purpose: use}); {
+	case backend != "":
+		stream.Backends = []model.RouteBackend{{Name: backend}}
 		s.c.Publish(listener)
 	case !s.flags().Admission:
 		s.report(at.unresolved(entry.service.key().String()+" has no ready endpoints, so nothing listens until it has", "start its pods"))

@@ -128,7 +128,7 @@ func (s *Snippet) SessionRules() []access.AddressRule { return addressRules.at(l
 
 // Stream returns how the relay's sessions are carried, through filters that every stream has.
 func (r *Relay) Stream(filters []model.Filter) *model.Stream {
-	stream := &model.Stream{Backend: r.backend, Filters: filters, ConnectTimeout: time.Minute, Retry: model.Retry{OnError: true, OnTimeout: true}}
+	stream := &model.Stream{Backends: []model.RouteBackend{{Name: r.backend}}, Filters: filters, ConnectTimeout: time.Minute, Retry: model.Retry{OnError: true, OnTimeout: true}}
 	for _, apply := range streamEffects.all(r.scope) {
 		apply(stream)
 	}
