@@ -14,7 +14,7 @@ import (
 
 // checkedEstate has an ingress-nginx with a class and a ConfigMap of its own,
 // an auditor who may only read, and a tenant who may read one namespace.
-const checkedEstate = `
+const checkedEstate = `---
 {apiVersion: v1, kind: Namespace, metadata: {name: edge}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
@@ -89,7 +89,7 @@ func TestCheckReadsALiveCluster(t *testing.T) {
 		return err
 	})
 	versions := func() string {
-		return c.MustKubectl(t, "get", "ingresses,secrets,events", "--namespace=shop", "--output=jsonpath={..resourceVersion}")
+		return c.MustKubectl(t, "get", "ingresses,secrets,events", "--namespace=shop", "--output=jsonpath={.items[*].metadata.resourceVersion}")
 	}
 	before := versions()
 	auditor, tenant := c.KubeconfigFor(t, "edge", "auditor"), c.KubeconfigFor(t, "shop", "tenant")
