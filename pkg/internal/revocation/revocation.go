@@ -26,7 +26,7 @@ var (
 type Lists []*list
 
 type list struct {
-	signed  *pkix.CertificateList //nolint:staticcheck // see the package's comment
+	signed  *pkix.CertificateList
 	serials map[string]bool
 	// signers has the verdict for each issuer's key that was tried, since a
 	// signature covers the whole list. Only verified chains get here.

@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"maps"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -155,10 +156,16 @@ func TestClientCertificateErrorPage(t *testing.T) {
 
 	set(Values{"auth-tls-error-page": "/enrol"})
 	got := ingresstest.Received(t, proxytest.Send(t, clientRoot(t, "admin").transport(s), "DELETE", vaultURL+"?all", strings.NewReader("now")))
-	if got.Method != "GET" || got.Target != "/enrol" || got.BodyBytes != 0 {
+	if got.Method != http.MethodGet || got.Target != "/enrol" || got.BodyBytes != 0 {
 		t.Errorf("the backend got %+v", got)
 	}
 	hasHeaders(t, got.Header, Values{"ssl-client-verify": "FAILED:self-signed certificate", "ssl-client-subject-dn": ""})
+
+	s.Configure(Values{"allow-snippet-annotations": "true", "annotations-risk-level": "Critical"})
+	set(Values{"auth-tls-error-page": "@enrol", "server-snippet": "location @enrol { return 402; }"})
+	s.WantStatus(402, vaultURL)
+	set(Values{"auth-tls-error-page": "@enrol"})
+	s.WantStatus(500, vaultURL)
 }
 
 func TestClientCertificateMistakesNeverOpenAHost(t *testing.T) {

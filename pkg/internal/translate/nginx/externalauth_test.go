@@ -76,7 +76,7 @@ func eachAuthScope(t *testing.T, test func(t *testing.T, s *ingresstest.Site, ga
 				s.Configure(config)
 				s.Ingress("shop", annotations, "shop.test Prefix / web", "shop.test Prefix /admin web", "shop.test Prefix /broken failing")
 			}
-			s.Service("failing", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(500) })
+			s.Service("failing", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
 			set(nil)
 			test(t, s, gate, set)
 		})
@@ -87,11 +87,11 @@ func TestAuthCall(t *testing.T) {
 	eachAuthScope(t, func(t *testing.T, s *ingresstest.Site, gate *authGate, set func(Values)) {
 		reply := s.Do("PUT", "http://shop.test/cart?a=1", strings.NewReader("tea"), admitted, "Cookie: sid=1", "X-Request-ID: seven",
 			"X-Original-URL: forged", "X_Original_URL: forged", "X-Real-IP: forged", "X-Forwarded-For: forged", "X-Forwarded-Proto: https")
-		if got := ingresstest.Received(t, reply); got.Method != "PUT" || got.BodyBytes != 3 {
+		if got := ingresstest.Received(t, reply); got.Method != http.MethodPut || got.BodyBytes != 3 {
 			t.Errorf("the backend got %+v", got)
 		}
 		call := gate.wantCalls(t, 1)[0]
-		if call.Method != "GET" || call.RequestURI != "/check" || call.Host != "127.0.0.1" || call.ContentLength != 0 {
+		if call.Method != http.MethodGet || call.RequestURI != "/check" || call.Host != "127.0.0.1" || call.ContentLength != 0 {
 			t.Errorf("the call is %s %s to %s with %d bytes", call.Method, call.RequestURI, call.Host, call.ContentLength)
 		}
 		hasHeaders(t, call.Header, Values{
@@ -102,7 +102,7 @@ func TestAuthCall(t *testing.T) {
 
 		set(Values{"auth-url": gate.url + "/$host$request_uri", "auth-method": "POST", "auth-request-redirect": "https://shop.test/home"})
 		s.WantStatus(200, "http://shop.test/a%20b?c", admitted, "Connection: upgrade", "Upgrade: websocket")
-		if call = gate.wantCalls(t, 1)[0]; call.Method != "POST" || call.RequestURI != "/check/shop.test/a%20b?c" {
+		if call = gate.wantCalls(t, 1)[0]; call.Method != http.MethodPost || call.RequestURI != "/check/shop.test/a%20b?c" {
 			t.Errorf("the call is %s %s", call.Method, call.RequestURI)
 		}
 		hasHeaders(t, call.Header, Values{

@@ -122,7 +122,7 @@ func withCoreRules(text string, wanted bool) string {
 func checkRules(s step, source ruleset.Source, at place, closeRoutes func(finding.Finding)) {
 	global := source.Route == ""
 	report := translate.Read(s.c, compiledRules(source))
-	fault, faulty := errors.AsType[*ruleset.Fault](report.err)
+	fault, faulty := errors.AsType[*ruleset.DirectiveError](report.err)
 	switch {
 	case faulty && fault.Global == global:
 		closeRoutes(at.atLine(fault.Line).invalid(fault.Message, "correct or remove the directive"))

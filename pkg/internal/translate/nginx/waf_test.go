@@ -112,7 +112,7 @@ func TestWAFInspectsResponses(t *testing.T) {
 	}
 
 	// A stream's head is not held back, so a rule can only cut it short.
-	request, _ := http.NewRequestWithContext(t.Context(), "GET", "http://shop.test/stream?secret", nil)
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://shop.test/stream?secret", nil)
 	response, err := s.Transport().RoundTrip(request)
 	if close(release); err != nil {
 		t.Fatal(err)

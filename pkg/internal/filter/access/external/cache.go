@@ -165,5 +165,5 @@ func cacheControlLifetime(header *exchange.Header) (lifetime time.Duration, stat
 // seconds is zero for what is not a number.
 func seconds(text string) time.Duration {
 	count, _ := strconv.ParseUint(text, 10, 32)
-	return time.Duration(count) * time.Second //nolint:gosec // 32 bits
+	return time.Duration(count) * time.Second
 }

@@ -40,7 +40,7 @@ func (n *nonces) issue(now time.Time) string {
 	defer n.mutex.Unlock()
 	n.serial++
 	var issued nonce
-	binary.BigEndian.PutUint64(issued[:], uint64(now.Unix())) //nolint:gosec // after 1970
+	binary.BigEndian.PutUint64(issued[:], uint64(now.Unix()))
 	binary.BigEndian.PutUint64(issued[8:], n.serial)
 	copy(issued[signedBytes:], n.signature(issued))
 	return hex.EncodeToString(issued[:])
@@ -54,7 +54,7 @@ func (n *nonces) spend(nonceText, countText string, now time.Time) bool {
 		return false
 	}
 	sent, bit := nonce(decoded), uint64(1)<<(count-1)
-	issued := time.Unix(int64(binary.BigEndian.Uint64(sent[:])), 0) //nolint:gosec // the signature vouches for it
+	issued := time.Unix(int64(binary.BigEndian.Uint64(sent[:])), 0)
 
 	n.mutex.Lock()
 	defer n.mutex.Unlock()

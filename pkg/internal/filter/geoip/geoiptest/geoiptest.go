@@ -31,8 +31,6 @@ func Write(t testing.TB, directory, edition string, record Record) {
 
 // encode starts each value with its type in three bits and its size in five.
 // Types above 7 follow in a byte of their own.
-//
-//nolint:gosec // sizes are under 29
 func encode(dst []byte, value any) []byte {
 	switch value := value.(type) {
 	case string:

@@ -37,17 +37,17 @@ type Position struct {
 	Line   int
 }
 
-// Fault is a directive that cannot be used.
-type Fault struct {
+// DirectiveError is a directive that cannot be used.
+type DirectiveError struct {
 	Position
 	Message string
 }
 
-func (f *Fault) Error() string {
-	if f.Global {
-		return fmt.Sprintf("line %d of the global rules: %s", f.Line, f.Message)
+func (e *DirectiveError) Error() string {
+	if e.Global {
+		return fmt.Sprintf("line %d of the global rules: %s", e.Line, e.Message)
 	}
-	return fmt.Sprintf("line %d of the rules: %s", f.Line, f.Message)
+	return fmt.Sprintf("line %d of the rules: %s", e.Line, e.Message)
 }
 
 // Remark is a directive that is accepted, and does less than in ModSecurity.
@@ -72,7 +72,7 @@ func (s *Set) Close() error {
 	return nil
 }
 
-// Compile returns a *Fault for a mistake in the source, and another error if
+// Compile returns a *DirectiveError for a mistake in the source, and another error if
 // the engine cannot start, which needs a temporary directory.
 func (s Source) Compile() (_ *Set, err error) {
 	p, err := arrange(s)
@@ -143,5 +143,5 @@ func (f *statementFiles) blame(err error) error {
 	if f.last == nil {
 		return fmt.Errorf("starting the WAF: %w", err)
 	}
-	return &Fault{f.last.Position, corazaWrapping.Replace(err.Error())}
+	return &DirectiveError{f.last.Position, corazaWrapping.Replace(err.Error())}
 }

@@ -133,7 +133,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		`SecRuleUpdateActionById 1 "exec:` + file + `"`:             "exec is not supported",
 	} {
 		_, err := Source{Global: deny(1, 403) + "# a comment\n" + line + "\n" + on}.Compile()
-		fault, _ := errors.AsType[*Fault](err)
+		fault, _ := errors.AsType[*DirectiveError](err)
 		if fault == nil || fault.Position != (Position{Global: true, Line: 3}) || !strings.Contains(fault.Message, want) {
 			t.Errorf("%.60s: error = %v, want %q on line 3", line, err, want)
 		}

@@ -28,7 +28,7 @@ func (s statement) updatesByID() bool {
 }
 
 func (s statement) fault(format string, values ...any) error {
-	return &Fault{s.Position, fmt.Sprintf(format, values...)}
+	return &DirectiveError{s.Position, fmt.Sprintf(format, values...)}
 }
 
 // String is one line in the strict spelling that Coraza reads.
