@@ -74,7 +74,7 @@ func (m *collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 
 	for _, key := range m.engine.Claimed() {
-		if serving, ours := m.engine.Serving(key); ours {
+		if serving, ours := m.engine.Serving(key); ours && key.Kind == translate.Ingress {
 			emit(m.orphan, oneIf(serving.MissingService), key.Namespace, key.Name, "no-service")
 			emit(m.orphan, oneIf(serving.NoEndpoints && !serving.MissingService), key.Namespace, key.Name, "no-endpoint")
 		}

@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"time"
 
-	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 	"k8s.io/apimachinery/pkg/types"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	serviceinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/service"
@@ -22,6 +20,7 @@ import (
 	"knative.dev/pkg/reconciler"
 
 	"lintel.dev/lintel/pkg/internal/enginemetrics"
+	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/pkg/sharedmain"
@@ -52,7 +51,7 @@ func newController(ctx context.Context) (*controller.Impl, error) {
 	config, process, client := options.config, sharedmain.FromContext(ctx), kubeclient.Get(ctx)
 	logger := logging.FromContext(ctx).Named(queueName)
 	ctx = logging.WithLogger(ctx, logger)
-	logFindings(logger, options.notes)
+	live.LogFindings(logger, options.notes)
 	if err := registerViews(); err != nil {
 		return nil, err
 	}
@@ -65,26 +64,28 @@ func newController(ctx context.Context) (*controller.Impl, error) {
 		client:       client,
 		ingresses:    ingressinformer.Get(ctx).Lister(),
 		translation:  translation,
-		certificates: newCertificateWatch(translation.engine.Certificates, time.Now),
+		certificates: newCertificateWatch(translation.Engine.Certificates, time.Now),
 		logger:       logger,
 	}
 	if config.Events {
 		r.events = newEventLog(client.CoreV1(), logger)
 	}
+	addresses := newAddressBook(client.CoreV1(), config.Status, proxies.Nodes, logger)
+	*live.SharedFrom(ctx) = live.Shared{Options: config.Translate, Translation: translation, Addresses: addresses.current}
 	// With no election every replica would be a writer, so none is, as in ingress-nginx.
 	if config.Status.Update && !config.Election.Disabled {
-		r.addresses = newAddressBook(client.CoreV1(), config.Status, proxies.Nodes, logger)
+		r.addresses = addresses
 	}
 	impl := controller.NewContext(ctx, r, controller.ControllerOptions{
 		WorkQueueName: queueName,
 		Concurrency:   workers,
-		Logger:        warningsOnly(logger),
+		Logger:        live.QueueLogger(logger),
 	})
 
-	enqueue := func(key translate.Key) { impl.EnqueueKey(queueKey(key)) }
+	enqueue := func(key translate.Key) { impl.EnqueueKey(live.QueueKey(key)) }
 	enqueueAll := func() {
-		for _, key := range append(translation.reported(), r.certificates.users()...) {
-			impl.EnqueueSlowKey(queueKey(key))
+		for _, key := range append(translation.Reported(), r.certificates.users()...) {
+			impl.EnqueueSlowKey(live.QueueKey(key))
 		}
 	}
 	var leader leadership
@@ -99,34 +100,25 @@ func newController(ctx context.Context) (*controller.Impl, error) {
 	if _, err := ingressinformer.Get(ctx).Informer().AddEventHandler(controller.HandleAll(impl.Enqueue)); err != nil {
 		return nil, err
 	}
-	proxies.Notify(func() { r.waiting.each(enqueue) })
+	proxies.Notify(func() { r.waiting.Each(enqueue) })
 
-	process.AddReadyCheck("translation", translation.ready)
-	process.Go("translating", func(context.Context) error {
-		return translation.run(ctx, listeners{whole: enqueueAll, object: enqueue, certificates: r.certificates.changed.raise})
-	})
+	process.AddReadyCheck("translation", translation.Ready)
+	translation.Listen(live.Listener{All: enqueueAll, Object: enqueue, Certificates: r.certificates.changed.raise})
+	process.Go("translating", func(context.Context) error { return translation.Run(ctx) })
 	process.Go("checking certificates", func(ctx context.Context) error { return r.certificates.run(ctx, enqueue) })
-	process.Go("resyncing", func(ctx context.Context) error { return every(ctx, config.Status.Interval, enqueueAll) })
-	if r.addresses != nil {
-		proxies.Notify(r.addresses.proxiesChanged.raise)
-		if _, err := serviceinformer.Get(ctx).Informer().AddEventHandler(r.addresses.serviceHandler()); err != nil {
-			return nil, err
-		}
-		process.Go("finding addresses", func(ctx context.Context) error {
-			return r.addresses.run(ctx, config.Translate.WatchNamespace, enqueueAll)
-		})
+	process.Go("resyncing", func(ctx context.Context) error { return every(ctx, config.Status.Interval, translation.Resync) })
+	proxies.Notify(addresses.proxiesChanged.raise)
+	if _, err := serviceinformer.Get(ctx).Informer().AddEventHandler(addresses.serviceHandler()); err != nil {
+		return nil, err
 	}
+	process.Go("finding addresses", func(ctx context.Context) error {
+		return addresses.run(ctx, config.Translate.WatchNamespace, translation.Resync)
+	})
 	process.Go("exporting gauges", func(ctx context.Context) error { return exportGauges(ctx, translation) })
 	if config.Translate.Metrics.Enabled {
-		process.AddGatherer(enginemetrics.New(config, translation.engine, leader.get))
+		process.AddGatherer(enginemetrics.New(config, translation.Engine, leader.get))
 	}
 	return impl, nil
-}
-
-// warningsOnly is for the work queue, which logs every pass at info.
-func warningsOnly(logger *zap.SugaredLogger) *zap.SugaredLogger {
-	enabled := func(level zapcore.Level) bool { return level >= max(zap.WarnLevel, logger.Level()) }
-	return logger.WithOptions(zap.IncreaseLevel(zap.LevelEnablerFunc(enabled)))
 }
 
 func every(ctx context.Context, interval time.Duration, f func()) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/internal/translate"
 )
 
@@ -27,15 +28,15 @@ var findingReasons = map[finding.Severity]string{
 }
 
 // makeEvents returns all that there is to say about an object now.
-func makeEvents(object translate.Object, outcome outcome, expiring []event) []event {
+func makeEvents(object translate.Object, outcome live.Outcome, expiring []event) []event {
 	var findings, rejections, syncs []event
-	for _, f := range outcome.findings {
+	for _, f := range outcome.Findings {
 		findings = append(findings, event{warning: f.Severity != finding.Note, reason: findingReasons[f.Severity], message: f.Detail()})
 	}
-	for _, rejection := range outcome.rejections {
+	for _, rejection := range outcome.Rejections {
 		rejections = append(rejections, event{warning: true, reason: "Rejected", message: rejection})
 	}
-	if outcome.state == served {
+	if outcome.State == live.Served {
 		// An edit of annotations makes no new generation, but is a sync all the same.
 		syncs = []event{{
 			reason:   "Sync",

@@ -23,6 +23,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/feed"
 	"lintel.dev/lintel/pkg/internal/flags"
+	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -140,16 +141,21 @@ func newFixture(t *testing.T, api *fake.Clientset, options translate.Options) *f
 		cached: cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{}),
 	}
 	f.proxy.Local = serving.NewLocal(f.proxy, "")
-	translation := newTranslation(options, nil, nil, f.wanted, f.proxy)
+	translation := live.New(options, nil, f.wanted, f.proxy)
 	f.objectReconciler = &objectReconciler{
 		client:       api,
 		ingresses:    networkinglisters.NewIngressLister(f.cached),
 		translation:  translation,
-		certificates: newCertificateWatch(translation.engine.Certificates, func() time.Time { return f.now }),
+		certificates: newCertificateWatch(translation.Engine.Certificates, func() time.Time { return f.now }),
 		addresses:    newAddressBook(nil, flags.Status{}, nil, quiet),
 		events:       newEventLog(api.CoreV1(), quiet),
 		logger:       quiet,
 	}
+	translation.Listen(live.Listener{
+		All:          func() { f.enqueued = append(f.enqueued, translation.Reported()...) },
+		Object:       func(key translate.Key) { f.enqueued = append(f.enqueued, key) },
+		Certificates: func() { f.certificates.check() },
+	})
 	f.addresses.addresses = parseAddresses(ourIP)
 	f.must(f.Promote(reconciler.UniversalBucket(), nil))
 	return f
@@ -202,17 +208,13 @@ func (f *fixture) step(changes ...feed.Change) {
 	for _, change := range changes {
 		queue.Add(change)
 	}
-	f.translation.translate(quiet, queue.Take(), listeners{
-		whole:        func() { f.enqueued = append(f.enqueued, f.translation.reported()...) },
-		object:       func(key translate.Key) { f.enqueued = append(f.enqueued, key) },
-		certificates: func() { f.certificates.check() },
-	})
+	f.translation.Translate(quiet, queue.Take())
 }
 
 // reconcile returns the requests that one pass makes, each in a few words.
 func (f *fixture) reconcile(key translate.Key) ([]string, error) {
 	f.api.ClearActions()
-	err := f.Reconcile(f.t.Context(), queueKey(key).String())
+	err := f.Reconcile(f.t.Context(), live.QueueKey(key).String())
 	var requests []string
 	for _, action := range f.api.Actions() {
 		var object runtime.Object
@@ -235,7 +237,7 @@ func (f *fixture) expect(key translate.Key, want ...string) {
 	f.t.Helper()
 	got, err := f.reconcile(key)
 	if err != nil || !slices.Equal(got, want) {
-		f.t.Fatalf("Reconciling %v made the requests %q, %v; want %q. Findings: %v", key, got, err, want, f.translation.engine.AllFindings())
+		f.t.Fatalf("Reconciling %v made the requests %q, %v; want %q. Findings: %v", key, got, err, want, f.translation.Engine.AllFindings())
 	}
 }
 

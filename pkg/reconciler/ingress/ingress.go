@@ -6,19 +6,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"sync"
 
 	"go.uber.org/zap"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	networkinglisters "k8s.io/client-go/listers/networking/v1"
 	"knative.dev/pkg/reconciler"
 
+	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/internal/translate"
 )
 
@@ -28,23 +26,23 @@ type objectReconciler struct {
 
 	client       kubernetes.Interface
 	ingresses    networkinglisters.IngressLister
-	translation  *translation
+	translation  *live.Translation
 	certificates *certificateWatch
-	// addresses and events are nil when they are turned off.
+	// addresses and events are nil when writing them is turned off.
 	addresses *addressBook
 	events    *eventLog
 	logger    *zap.SugaredLogger
 
 	// waiting are the objects to look at again when the proxies have news.
-	waiting keySet
+	waiting live.KeySet
 }
 
 // Reconcile implements controller.Reconciler.
 func (r *objectReconciler) Reconcile(ctx context.Context, text string) error {
-	key := parseQueueKey(text)
+	key := live.ParseQueueKey(text)
 	object := r.current(key)
-	if object == nil || !r.IsLeaderFor(queueKey(key)) {
-		r.waiting.remove(key)
+	if object == nil || !r.IsLeaderFor(live.QueueKey(key)) {
+		r.waiting.Remove(key)
 		if r.events != nil {
 			r.events.forget(key)
 		}
@@ -52,23 +50,23 @@ func (r *objectReconciler) Reconcile(ctx context.Context, text string) error {
 	}
 
 	// Noted before looking, or news from the proxies could slip in between.
-	r.waiting.add(key)
-	outcome := r.translation.outcome(key)
-	if outcome.state != waiting {
-		r.waiting.remove(key)
+	r.waiting.Add(key)
+	outcome := r.translation.Outcome(key)
+	if outcome.State != live.Waiting {
+		r.waiting.Remove(key)
 	}
 	ingress, isIngress := object.(*networkingv1.Ingress)
-	if isIngress && !isTranslated(ingress, outcome.translated) {
+	if isIngress && !isTranslated(ingress, outcome.Object) {
 		return nil // The translation of this version will enqueue it.
 	}
 
 	var statusErr, eventsErr error
-	if isIngress && outcome.state == served && r.addresses != nil {
+	if isIngress && outcome.State == live.Served && r.addresses != nil {
 		statusErr = r.publish(ctx, ingress)
 	}
 	if r.events != nil {
 		events := makeEvents(object, outcome, r.certificates.expiring(key))
-		eventsErr = r.events.record(ctx, key, object, events, outcome.state != waiting)
+		eventsErr = r.events.record(ctx, key, object, events, outcome.State != live.Waiting)
 	}
 	return errors.Join(statusErr, eventsErr)
 }
@@ -82,7 +80,7 @@ func (r *objectReconciler) current(key translate.Key) translate.Object {
 		}
 		return nil
 	}
-	object, _ := r.translation.memory.Get(key)
+	object, _ := r.translation.Memory.Get(key)
 	return object
 }
 
@@ -109,35 +107,4 @@ func (r *objectReconciler) publish(ctx context.Context, ingress *networkingv1.In
 func isTranslated(ingress *networkingv1.Ingress, translated translate.Object) bool {
 	other, ours := translated.(*networkingv1.Ingress)
 	return !ours || maps.Equal(ingress.Annotations, other.Annotations) && equality.Semantic.DeepEqual(&ingress.Spec, &other.Spec)
-}
-
-// queueKey fits an object's kind into the work queue's key. An Ingress has the plain key that informers' handlers give it.
-func queueKey(key translate.Key) types.NamespacedName {
-	if key.Kind == translate.Ingress {
-		return types.NamespacedName{Namespace: key.Namespace, Name: key.Name}
-	}
-	return types.NamespacedName{Namespace: key.Namespace, Name: key.Kind + ":" + key.Name}
-}
-
-func parseQueueKey(text string) translate.Key {
-	key := translate.Key{Kind: translate.Ingress, Name: text}
-	if namespace, name, found := strings.Cut(text, "/"); found {
-		key.Namespace, key.Name = namespace, name
-	}
-	if kind, name, found := strings.Cut(key.Name, ":"); found {
-		key.Kind, key.Name = kind, name
-	}
-	return key
-}
-
-// keySet is safe for concurrent use.
-type keySet struct{ keys sync.Map }
-
-func (s *keySet) add(key translate.Key)    { s.keys.Store(key, struct{}{}) }
-func (s *keySet) remove(key translate.Key) { s.keys.Delete(key) }
-
-func (s *keySet) each(f func(translate.Key)) {
-	for key := range s.keys.Range {
-		f(key.(translate.Key))
-	}
 }

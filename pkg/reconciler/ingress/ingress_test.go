@@ -20,6 +20,7 @@ import (
 	"knative.dev/pkg/reconciler"
 
 	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/test/traffic"
 )
@@ -170,9 +171,11 @@ func TestReconcile(t *testing.T) {
 
 			got, err := f.reconcile(webKey)
 			if !slices.Equal(got, tc.want) || (err != nil) != tc.wantError {
-				t.Fatalf("Got the requests %q, %v; want %q. Findings: %v", got, err, tc.want, f.translation.engine.AllFindings())
+				t.Fatalf("Got the requests %q, %v; want %q. Findings: %v", got, err, tc.want, f.translation.Engine.AllFindings())
 			}
-			if _, waiting := f.waiting.keys.Load(webKey); waiting != tc.wantWaiting {
+			waiting := false
+			f.waiting.Each(func(translate.Key) { waiting = true })
+			if waiting != tc.wantWaiting {
 				t.Errorf("Waiting for the proxies: %v, want %v", waiting, tc.wantWaiting)
 			}
 
@@ -272,9 +275,9 @@ func TestExpiryIsAnnouncedDailyFromTenDaysBefore(t *testing.T) {
 }
 
 func TestEventsAreBounded(t *testing.T) {
-	var many outcome
+	var many live.Outcome
 	for i := range 100 {
-		many.findings = append(many.findings, finding.Finding{Severity: finding.Invalid, Message: fmt.Sprint(i)})
+		many.Findings = append(many.Findings, finding.Finding{Severity: finding.Invalid, Message: fmt.Sprint(i)})
 	}
 	events := makeEvents(ingress("web"), many, nil)
 	if len(events) != maxEvents+1 || !strings.HasPrefix(events[maxEvents].message, "and 80 more") {

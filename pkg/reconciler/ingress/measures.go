@@ -12,19 +12,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/internal/translate"
 )
 
 var (
-	translationTime = stats.Float64("lintel_translation_seconds", "Time to translate one batch of changes.", stats.UnitSeconds)
-	statusWrites    = stats.Int64("lintel_status_writes", "Attempts to write an Ingress's status.", stats.UnitDimensionless)
-	resultKey       = tag.MustNewKey("result")
-
-	views = []*view.View{
-		{Measure: translationTime, Aggregation: view.Distribution(.0001, .00025, .0005, .001, .0025, .005, .01, .025, .1, .25, 1, 2.5, 10)},
-		{Measure: statusWrites, Aggregation: view.Count(), TagKeys: []tag.Key{resultKey}},
-	}
+	statusWrites = stats.Int64("lintel_status_writes", "Attempts to write an Ingress's status.", stats.UnitDimensionless)
+	resultKey    = tag.MustNewKey("result")
+	statusView   = &view.View{Measure: statusWrites, Aggregation: view.Count(), TagKeys: []tag.Key{resultKey}}
 )
 
 func recordStatusWrite(ctx context.Context, err error) {
@@ -39,10 +35,10 @@ func recordStatusWrite(ctx context.Context, err error) {
 	_ = stats.RecordWithTags(ctx, []tag.Mutator{tag.Upsert(resultKey, result)}, statusWrites.M(1))
 }
 
-func registerViews() error { return view.Register(append(views, serving.LatencyView)...) }
+func registerViews() error { return view.Register(statusView, live.TimeView, serving.LatencyView) }
 
 // exportGauges offers the translation's present state to OpenCensus until ctx ends.
-func exportGauges(ctx context.Context, t *translation) error {
+func exportGauges(ctx context.Context, t *live.Translation) error {
 	metricproducer.GlobalManager().AddProducer(gauges{t})
 	defer metricproducer.GlobalManager().DeleteProducer(gauges{t})
 	<-ctx.Done()
@@ -50,16 +46,19 @@ func exportGauges(ctx context.Context, t *translation) error {
 }
 
 // gauges are read when they are exported, since a view could not drop the series of an object that is gone.
-type gauges struct{ *translation }
+type gauges struct{ *live.Translation }
 
 func (g gauges) Read() []*metricdata.Metric {
-	if !g.whole.Load() {
+	if g.Ready() != nil {
 		return nil
 	}
 
-	states := map[state]int64{served: 0, waiting: 0, refused: 0, rejected: 0}
-	for _, key := range g.engine.Claimed() {
-		if state := g.outcome(key).state; state != foreign {
+	states := map[live.State]int64{live.Served: 0, live.Waiting: 0, live.Refused: 0, live.Rejected: 0}
+	for _, key := range g.Engine.Claimed() {
+		if key.Kind != translate.Ingress {
+			continue
+		}
+		if state := g.Outcome(key).State; state != live.Foreign {
 			states[state]++
 		}
 	}
@@ -69,7 +68,7 @@ func (g gauges) Read() []*metricdata.Metric {
 	}
 
 	severities := map[finding.Severity]int64{finding.Note: 0, finding.Warning: 0, finding.Unresolved: 0, finding.Invalid: 0}
-	for _, f := range g.engine.AllFindings() {
+	for _, f := range g.Engine.AllFindings() {
 		severities[f.Severity]++
 	}
 	findings := newGauge("lintel_findings", "Findings that stand now.", "severity")
@@ -78,7 +77,7 @@ func (g gauges) Read() []*metricdata.Metric {
 	}
 
 	expiries := map[translate.Key]time.Time{}
-	for _, certificate := range g.engine.Certificates() {
+	for _, certificate := range g.Engine.Certificates() {
 		expiries[certificate.Secret] = certificate.Leaf.NotAfter
 	}
 	expiry := newGauge("lintel_certificate_expiry_timestamp_seconds", "When each certificate in use expires.", "namespace", "secret")

@@ -28,7 +28,7 @@ func TestNginxFamilies(t *testing.T) {
 	f.apply(tlsSecret(certificate))
 
 	var leader leadership
-	handler := promhttp.HandlerFor(enginemetrics.New(flags.Defaults(), f.translation.engine, leader.get), promhttp.HandlerOpts{})
+	handler := promhttp.HandlerFor(enginemetrics.New(flags.Defaults(), f.translation.Engine, leader.get), promhttp.HandlerOpts{})
 	expect := func(present bool, series ...string) {
 		t.Helper()
 		answer := httptest.NewRecorder()

@@ -11,6 +11,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/flags"
+	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
 
@@ -65,5 +66,5 @@ func (o *Options) apply(ctx context.Context, process *sharedmain.Config) (contex
 	process.Debug = config.Process.Debug()
 
 	ctx = injection.WithNamespaceScope(ctx, config.Translate.WatchNamespace)
-	return context.WithValue(ctx, optionsKey{}, o), nil
+	return context.WithValue(live.WithShared(ctx), optionsKey{}, o), nil
 }

@@ -20,13 +20,14 @@ import (
 	"lintel.dev/lintel/pkg/internal/chain"
 	"lintel.dev/lintel/pkg/internal/feed"
 	"lintel.dev/lintel/pkg/internal/flags"
+	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
 
 // translateCluster returns a translation that is fed with all that the controller has the right to read.
-func translateCluster(ctx context.Context, config *flags.Config, proxies serving.Proxies) (*translation, error) {
+func translateCluster(ctx context.Context, config *flags.Config, proxies serving.Proxies) (*live.Translation, error) {
 	options, process, client := config.Translate, sharedmain.FromContext(ctx), kubeclient.Get(ctx)
 	if name := options.WatchNamespace; name != "" {
 		// Under namespace Roles the answer is Forbidden, and the check is left out.
@@ -40,23 +41,6 @@ func translateCluster(ctx context.Context, config *flags.Config, proxies serving
 	}
 
 	queue := feed.NewQueue()
-	var synced []cache.InformerSynced
-	for _, informer := range append([]cache.SharedIndexInformer{
-		ingressinformer.Get(ctx).Informer(), serviceinformer.Get(ctx).Informer(), sliceinformer.Get(ctx).Informer(),
-	}, optional...) {
-		hasSynced, err := feed.Watch(informer, queue.Add)
-		if err != nil {
-			return nil, err
-		}
-		synced = append(synced, hasSynced)
-	}
-	for _, informer := range optional {
-		process.Go("running an informer", func(ctx context.Context) error {
-			informer.RunWithContext(ctx)
-			return nil
-		})
-	}
-
 	fetch := feed.FetchOptions{Client: client, Namespace: options.WatchNamespace, Report: queue.Add}
 	if fetch.Metadata, err = metadata.NewForConfig(injection.GetConfig(ctx)); err != nil {
 		return nil, err
@@ -69,7 +53,22 @@ func translateCluster(ctx context.Context, config *flags.Config, proxies serving
 		return nil, err
 	}
 	process.Go("fetching Secrets and ConfigMaps", fetcher.Run)
-	return newTranslation(options, queue, synced, fetcher, proxies), nil
+
+	// These three start only after the last constructor, which can thus still add to what the first delivery waits for.
+	injected := []cache.SharedIndexInformer{ingressinformer.Get(ctx).Informer(), serviceinformer.Get(ctx).Informer(), sliceinformer.Get(ctx).Informer()}
+	translation := live.New(options, queue, fetcher, proxies)
+	for _, informer := range append(injected, optional...) {
+		if err := translation.Watch(informer); err != nil {
+			return nil, err
+		}
+	}
+	for _, informer := range optional {
+		process.Go("running an informer", func(ctx context.Context) error {
+			informer.RunWithContext(ctx)
+			return nil
+		})
+	}
+	return translation, nil
 }
 
 // clusterInformers returns the informers of cluster-wide kinds, and notes in options what cannot be read.

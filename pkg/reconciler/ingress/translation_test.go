@@ -16,13 +16,13 @@ import (
 func TestTheFirstDeliveryIsWhole(t *testing.T) {
 	f := newFixture(t, fake.NewSimpleClientset(), translate.DefaultOptions())
 	f.apply(ingress("web", withTLS))
-	if len(f.proxy.deltas) > 0 || f.translation.ready() == nil || !f.wanted.Has(secretKey) {
-		t.Fatalf("Before the Secret came: delivered %d, ready %v, wanted %v", len(f.proxy.deltas), f.translation.ready(), f.wanted)
+	if len(f.proxy.deltas) > 0 || f.translation.Ready() == nil || !f.wanted.Has(secretKey) {
+		t.Fatalf("Before the Secret came: delivered %d, ready %v, wanted %v", len(f.proxy.deltas), f.translation.Ready(), f.wanted)
 	}
 
 	f.apply(tlsSecret(traffic.NewAuthority(t).Issue(t, "shop.test")))
-	if len(f.proxy.deltas) != 1 || !f.proxy.deltas[0].Snapshot || f.translation.ready() != nil || !slices.Contains(f.enqueued, webKey) {
-		t.Fatalf("After it came: delivered %d, ready %v, enqueued %v", len(f.proxy.deltas), f.translation.ready(), f.enqueued)
+	if len(f.proxy.deltas) != 1 || !f.proxy.deltas[0].Snapshot || f.translation.Ready() != nil || !slices.Contains(f.enqueued, webKey) {
+		t.Fatalf("After it came: delivered %d, ready %v, enqueued %v", len(f.proxy.deltas), f.translation.Ready(), f.enqueued)
 	}
 	for _, kind := range []model.Kind{model.KindSettings, model.KindListener, model.KindHost, model.KindBackend, model.KindSecret} {
 		if !slices.ContainsFunc(f.proxy.deltas[0].Put, func(e model.Entry) bool { return e.Key.Kind == kind }) {
@@ -66,7 +66,7 @@ func TestAReleasedSecretLeavesMemory(t *testing.T) {
 	f.apply(ingress("web"))
 	// A fetch that was under way.
 	f.apply(secret)
-	if held := f.translation.memory.Keys(translate.Secret); len(held) > 0 || f.wanted.Len() > 0 {
+	if held := f.translation.Memory.Keys(translate.Secret); len(held) > 0 || f.wanted.Len() > 0 {
 		t.Errorf("Still holding %v and following %v", held, f.wanted)
 	}
 }
