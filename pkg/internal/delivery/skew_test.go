@@ -32,7 +32,7 @@ func (literalCodec) Unmarshal(data []byte, value any) error {
 }
 
 // literalProxy sends one report, and returns the first message that has the wanted text.
-func literalProxy(t *testing.T, cluster *deliverytest.Cluster, address, report, wanted string) (string, error) {
+func literalProxy(t *testing.T, cluster *deliverytest.Cluster, claims deliverytest.Claims, address, report, wanted string) (string, error) {
 	authorities := x509.NewCertPool()
 	authorities.AppendCertsFromPEM(cluster.Certificates().Bundle())
 	connection, err := grpc.NewClient(address, grpc.WithNoProxy(),
@@ -41,7 +41,7 @@ func literalProxy(t *testing.T, cluster *deliverytest.Cluster, address, report, 
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { connection.Close() })
-	ctx := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+cluster.Token(t, deliverytest.Claims{Pod: "literal"}))
+	ctx := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+cluster.Token(t, claims))
 	stream, err := connection.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true},
 		"/lintel.delivery.v1.Delivery/Stream", grpc.ForceCodec(literalCodec{}))
 	if err == nil {
@@ -95,7 +95,7 @@ func TestAProxyOneVersionAway(t *testing.T) {
 		cluster, replica := startSynced(t, entry)
 		report := fmt.Sprintf(`{"status":{"build":{"version":"v9","encoding":%d},"configured":true,"mood":"new"},"inventory":true,"want":7,
 			"holdings":[{"key":{"kind":"Future","name":"x"},"hash":"1","colour":"red"}],"extra":[1]}`, encoding)
-		got, err := literalProxy(t, cluster, replica.Address, report, `"update"`)
+		got, err := literalProxy(t, cluster, pod("literal").claims, replica.Address, report, `"update"`)
 
 		want := `{"update":{"id":7,"delta":{"put":[{"key":{"kind":"Backend","name":"web"},"hash":"` + string(entry.Hash) +
 			`","body":{"name":"web"}}],"delete":[{"kind":"Future","name":"x"}]}}}`
@@ -136,7 +136,7 @@ func TestAControllerOneVersionAway(t *testing.T) {
 func TestAPeerTwoVersionsAwayIsRefused(t *testing.T) {
 	t.Parallel()
 	cluster, replica := startSynced(t)
-	_, err := literalProxy(t, cluster, replica.Address, fmt.Sprintf(`{"status":{"build":{"encoding":%d}},"want":1}`, model.Version+2), "{")
+	_, err := literalProxy(t, cluster, pod("literal").claims, replica.Address, fmt.Sprintf(`{"status":{"build":{"encoding":%d}},"want":1}`, model.Version+2), "{")
 	if status.Code(err) != codes.FailedPrecondition {
 		t.Errorf("The proxy got %v, want FailedPrecondition", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"lintel.dev/lintel/pkg/internal/delivery/deliverytest"
+	"lintel.dev/lintel/pkg/internal/delivery/identity"
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/overview"
@@ -138,11 +139,11 @@ func TestServedMeansEveryReadyProxy(t *testing.T) {
 	slow.stall.Unlock()
 	awaitServed(t, replica, changed.Key)
 
-	replica.Expect([]string{"quick", "slow", "unreachable"})
+	replica.Expect(identity.Account{}, []string{"quick", "slow", "unreachable"})
 	if replica.Verdict(entry.Key).Served || describe(replica, "unreachable").State != overview.Disconnected {
 		t.Error("A pod that gets traffic and has no stream should hold the verdict back, and be listed")
 	}
-	replica.Expect([]string{"quick", "slow"})
+	replica.Expect(identity.Account{}, []string{"quick", "slow"})
 
 	slow.edit(func() { slow.unready = errors.New("draining") })
 	awaitEqual(t, "the draining proxy's node to go", "quick-node", func() string { return strings.Join(replica.Nodes(), " ") })
@@ -248,19 +249,6 @@ func TestALargeConfigurationArrivesWhole(t *testing.T) {
 	if got := len(p.history()); got != 1 {
 		t.Errorf("It was applied in %d parts, want 1", got)
 	}
-}
-
-func TestAProxyGetsOnlyItsOwnGroup(t *testing.T) {
-	t.Parallel()
-	ours := backend("web", "")
-	theirs := model.Encode(&model.Secret{Group: deliverytest.OtherGroup, Name: "tls", PrivateKey: model.Sensitive("key")})
-	cluster, replica := startSynced(t, ours, theirs)
-	startProxy(t, cluster, pod("a"), replica.Address).awaitServing(t, ours)
-	awaitServed(t, replica, ours.Key)
-	if replica.Verdict(theirs.Key).Served {
-		t.Error("A resource counts as served by a proxy of another group")
-	}
-	startProxy(t, cluster, setup{claims: deliverytest.Claims{Account: deliverytest.OtherAccount}}, replica.Address).awaitServing(t, theirs)
 }
 
 func TestRuntimeAndZoneReachTheProxy(t *testing.T) {

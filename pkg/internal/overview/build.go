@@ -52,7 +52,7 @@ func Build(controllers []Controller, proxies []Proxy, findings *Findings) *Overv
 		proxy.Reason = clip(proxy.Reason, 2*maxTextBytes)
 		o.Proxies = append(o.Proxies, proxy)
 	}
-	slices.SortFunc(o.Proxies, func(a, b Proxy) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(o.Proxies, func(a, b Proxy) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name)) })
 	return o
 }
 

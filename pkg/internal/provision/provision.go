@@ -15,6 +15,9 @@ import (
 // nameBytes is how much of a Gateway's name is kept, so that its pods' names still fit in 63 bytes.
 const nameBytes = 28
 
+// ProxiesLabel is on all that is made for a Gateway. Its value is their Name.
+const ProxiesLabel = "lintel.dev/proxies"
+
 // Plan is what one Gateway needs.
 type Plan struct {
 	Gateway types.NamespacedName

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lintel.dev/lintel/pkg/internal/overview"
+	"lintel.dev/lintel/pkg/internal/provision"
 )
 
 var stateStyles = map[overview.State]Style{
@@ -60,6 +61,9 @@ func (p *Page) Overview(o *overview.Overview, now time.Time) {
 
 func proxyRow(proxy overview.Proxy) []Span {
 	name, state := Plain.Text(proxy.Name), stateStyles[proxy.State].Text(string(proxy.State))
+	if proxy.Group != "" {
+		name = Plain.Text(provision.GatewayOf(proxy.Group).Namespace + "/" + proxy.Name)
+	}
 	var remark Span
 	switch {
 	case proxy.State == overview.Disconnected:

@@ -26,8 +26,8 @@ import (
 // The installation makes these two objects, empty, so that the controller needs no right to create anything.
 const (
 	secretName = "lintel-stream-certs" //nolint:gosec // A name.
-	bundleName = "lintel-stream-ca"
-	bundleKey  = "ca.crt"
+	bundleName = streamcert.BundleName
+	bundleKey  = streamcert.BundleKey
 )
 
 // longestWait bounds the harm of a timer that stands still while its machine is suspended.

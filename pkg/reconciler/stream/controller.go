@@ -16,6 +16,7 @@ import (
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
+	"knative.dev/pkg/injection"
 	"knative.dev/pkg/logging"
 	"knative.dev/pkg/reconciler"
 	"knative.dev/pkg/system"
@@ -58,11 +59,12 @@ func NewController(ctx context.Context, watcher configmap.Watcher) *controller.I
 	impl := controller.NewContext(ctx, r, controller.ControllerOptions{WorkQueueName: queueName, Logger: logging.FromContext(ctx).Named(queueName)})
 
 	watches := &watches{process: process}
-	watches.add(secrets.Informer(), func() { impl.EnqueueKey(key) })
-	watches.add(bundles.Informer(), func() { impl.EnqueueKey(key) })
+	watches.add(secrets.Informer(), func(any) { impl.EnqueueKey(key) })
+	watches.add(bundles.Informer(), func(any) { impl.EnqueueKey(key) })
 	if options.service != "" {
-		expectReadyPods(watches, client, options)
+		expectIngressProxies(watches, client, options)
 	}
+	expectGatewayProxies(watches, client, injection.GetNamespaceScope(ctx), options.server)
 	r.synced = watches.wait
 	followRuntime(watcher, options.server)
 
@@ -108,7 +110,8 @@ func (o *Options) serve(ctx context.Context, keys *identity.Keys, certificates *
 	client := kubeclient.Get(ctx)
 	return o.server.Serve(ctx, listener, server.Options{
 		Certificate: certificates.certificate,
-		Verifier:    &identity.Verifier{Keys: keys, Groups: map[identity.Account]string{{Namespace: system.Namespace(), Name: o.serviceAccount}: ""}},
+		Keys:        keys,
+		Account:     identity.Account{Namespace: system.Namespace(), Name: o.serviceAccount},
 		Logger:      logger,
 		Zone: func(ctx context.Context, node string) string {
 			ctx, cancel := context.WithTimeout(ctx, zoneTimeout)
@@ -141,8 +144,8 @@ type watches struct {
 	synced  []cache.InformerSynced
 }
 
-func (w *watches) add(informer cache.SharedIndexInformer, changed func()) {
-	registration, err := informer.AddEventHandler(controller.HandleAll(func(any) { changed() }))
+func (w *watches) add(informer cache.SharedIndexInformer, changed func(object any)) {
+	registration, err := informer.AddEventHandler(controller.HandleAll(changed))
 	if err != nil {
 		w.process.Fail(err)
 		return

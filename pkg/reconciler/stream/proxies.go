@@ -7,15 +7,19 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 	"knative.dev/pkg/configmap"
+	"knative.dev/pkg/kmeta"
 	"knative.dev/pkg/logging"
 	o11yconfigmap "knative.dev/pkg/observability/configmap"
 	"knative.dev/pkg/system"
 
+	"lintel.dev/lintel/pkg/internal/delivery/identity"
 	"lintel.dev/lintel/pkg/internal/delivery/server"
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
+	"lintel.dev/lintel/pkg/internal/provision"
 	"lintel.dev/lintel/pkg/internal/telemetry"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
@@ -23,15 +27,32 @@ import (
 // proxyComponent is the proxy's name in config-logging.
 const proxyComponent = "proxy"
 
-// expectReadyPods tells the server which pods get traffic, connected or not.
-func expectReadyPods(watches *watches, client kubernetes.Interface, options *Options) {
+// expectIngressProxies tells the server which pods get traffic, connected or not.
+func expectIngressProxies(watches *watches, client kubernetes.Interface, options *Options) {
 	endpointSlices := narrowed(client, func(list *metav1.ListOptions) {
 		list.LabelSelector = labels.Set{discoveryv1.LabelServiceName: options.service}.String()
 	}).Discovery().V1().EndpointSlices()
-	watches.add(endpointSlices.Informer(), func() {
+	watches.add(endpointSlices.Informer(), func(any) {
 		// A lister that reads a cache has no way to fail.
 		all, _ := endpointSlices.Lister().List(labels.Everything())
-		options.server.Expect(readyPods(all))
+		options.server.Expect(identity.Account{}, readyPods(all))
+	})
+}
+
+// expectGatewayProxies does the same for each Gateway, whose Service has the name of its ServiceAccount.
+// An EndpointSlice has the labels of its Service.
+func expectGatewayProxies(watches *watches, client kubernetes.Interface, scope string, stream *server.Server) {
+	endpointSlices := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithNamespace(scope),
+		informers.WithTweakListOptions(func(list *metav1.ListOptions) { list.LabelSelector = provision.ProxiesLabel }),
+	).Discovery().V1().EndpointSlices()
+	watches.add(endpointSlices.Informer(), func(item any) {
+		slice, err := kmeta.DeletionHandlingAccessor(item)
+		if err != nil {
+			return
+		}
+		account := identity.Account{Namespace: slice.GetNamespace(), Name: slice.GetLabels()[discoveryv1.LabelServiceName]}
+		all, _ := endpointSlices.Lister().EndpointSlices(account.Namespace).List(labels.Set{discoveryv1.LabelServiceName: account.Name}.AsSelector())
+		stream.Expect(account, readyPods(all))
 	})
 }
 

@@ -29,13 +29,10 @@ import (
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 )
 
-// The ServiceAccounts that a Cluster knows as those of proxies.
+// The ServiceAccount of the Ingress proxies.
 const (
 	Namespace = "lintel-system"
-	// Account serves the empty group, and OtherAccount serves OtherGroup.
-	Account      = "lintel-proxy"
-	OtherAccount = "other-proxy"
-	OtherGroup   = "other"
+	Account   = "lintel-proxy"
 )
 
 // Cluster issues tokens and the stream's certificate.
@@ -103,14 +100,6 @@ func (c *Cluster) Token(t testing.TB, claims Claims) string {
 	return token
 }
 
-// Verifier returns one that gets its keys from fetch.
-func Verifier(fetch func(context.Context) ([]byte, error)) *identity.Verifier {
-	return &identity.Verifier{Keys: identity.NewKeys(fetch), Groups: map[identity.Account]string{
-		{Namespace: Namespace, Name: Account}:      "",
-		{Namespace: Namespace, Name: OtherAccount}: OtherGroup,
-	}}
-}
-
 // Replica is a running server.
 type Replica struct {
 	*server.Server
@@ -132,7 +121,8 @@ func (c *Cluster) Start(t testing.TB, name string) *Replica {
 	serving.Go(func() {
 		err := replica.Serve(ctx, listener, server.Options{
 			Certificate: c.Certificate,
-			Verifier:    Verifier(c.KeySet),
+			Keys:        identity.NewKeys(c.KeySet),
+			Account:     identity.Account{Namespace: Namespace, Name: Account},
 			Zone:        func(_ context.Context, node string) string { return node + "-zone" },
 			Logger:      zap.New(core).Sugar(),
 		})

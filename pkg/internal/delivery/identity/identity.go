@@ -4,6 +4,7 @@ package identity
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -43,6 +44,9 @@ func refuse(reason Reason, format string, args ...any) error {
 	return &RefusalError{Reason: reason, detail: fmt.Sprintf(format, args...)}
 }
 
+// ErrNotAProxy is for Verifier.GroupOf to return.
+var ErrNotAProxy = errors.New("not a proxy's ServiceAccount")
+
 // Account names a ServiceAccount.
 type Account struct{ Namespace, Name string }
 
@@ -58,8 +62,8 @@ type Proxy struct {
 // Verifier checks tokens.
 type Verifier struct {
 	Keys *Keys
-	// Groups has the ServiceAccounts of proxies, each with the group that it serves.
-	Groups map[Account]string
+	// GroupOf returns the group that a ServiceAccount's pods serve, ErrNotAProxy, or why it cannot tell yet.
+	GroupOf func(Account) (string, error)
 }
 
 type claims struct {
@@ -76,7 +80,7 @@ type reference struct {
 	Name string `json:"name"`
 }
 
-// Verify returns the token's proxy, a *RefusalError, or ErrNoKeys.
+// Verify returns the token's proxy, a *RefusalError, or why it cannot be judged yet.
 //
 // The issuer is not compared: the keys are the cluster's own, and a cluster
 // that changes its issuer has valid tokens with both.
@@ -97,9 +101,11 @@ func (v *Verifier) Verify(ctx context.Context, token string) (Proxy, error) {
 		return Proxy{}, refuse(Expired, "the token is not valid before %s; check the nodes' clocks", start.UTC().Format(time.RFC3339))
 	}
 	bound := signed.Kubernetes
-	group, known := v.Groups[Account{bound.Namespace, bound.ServiceAccount.Name}]
-	if !known {
-		return Proxy{}, refuse(WrongAccount, "%q is not a proxy's ServiceAccount; see --proxy-service-account", signed.Subject)
+	group, err := v.GroupOf(Account{bound.Namespace, bound.ServiceAccount.Name})
+	if errors.Is(err, ErrNotAProxy) {
+		return Proxy{}, refuse(WrongAccount, "%q is %v: neither --proxy-service-account nor that of a Gateway", signed.Subject, err)
+	} else if err != nil {
+		return Proxy{}, err
 	}
 	return Proxy{Group: group, Pod: bound.Pod.Name, Node: bound.Node.Name, Expiry: expiry}, nil
 }

@@ -21,12 +21,21 @@ func reasonOf(err error) identity.Reason {
 	return ""
 }
 
+func newVerifier(fetch func(context.Context) ([]byte, error)) *identity.Verifier {
+	return &identity.Verifier{Keys: identity.NewKeys(fetch), GroupOf: func(account identity.Account) (string, error) {
+		if account != (identity.Account{Namespace: deliverytest.Namespace, Name: deliverytest.Account}) {
+			return "", identity.ErrNotAProxy
+		}
+		return "group", nil
+	}}
+}
+
 func TestVerify(t *testing.T) {
 	cluster := deliverytest.NewCluster(t)
-	verifier := deliverytest.Verifier(cluster.KeySet)
+	verifier := newVerifier(cluster.KeySet)
 	expiry := time.Now().Add(time.Hour).Truncate(time.Second)
-	good := cluster.Token(t, deliverytest.Claims{Account: deliverytest.OtherAccount, Pod: "pod", Node: "node", Expiry: expiry})
-	want := identity.Proxy{Group: deliverytest.OtherGroup, Pod: "pod", Node: "node", Expiry: expiry}
+	good := cluster.Token(t, deliverytest.Claims{Pod: "pod", Node: "node", Expiry: expiry})
+	want := identity.Proxy{Group: "group", Pod: "pod", Node: "node", Expiry: expiry}
 	if got, err := verifier.Verify(t.Context(), good); err != nil || got != want {
 		t.Errorf("Verify() = %+v, %v; want %+v", got, err, want)
 	}
@@ -59,7 +68,7 @@ func TestKeysOutlastAnOutageAndFollowARotation(t *testing.T) {
 		first, second := deliverytest.NewCluster(t), deliverytest.NewCluster(t)
 		var signing atomic.Pointer[deliverytest.Cluster]
 		var fetches, outages atomic.Int32
-		verifier := deliverytest.Verifier(func(ctx context.Context) ([]byte, error) {
+		verifier := newVerifier(func(ctx context.Context) ([]byte, error) {
 			fetches.Add(1)
 			if cluster := signing.Load(); cluster != nil {
 				return cluster.KeySet(ctx)

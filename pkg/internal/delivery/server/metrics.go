@@ -77,8 +77,8 @@ func (s *Server) registerMetrics() (*metric.Registry, error) {
 func (s *Server) countResources() (count int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, group := range s.desired {
-		count += int64(len(group))
+	for _, group := range s.groups {
+		count += int64(len(group.entries))
 	}
 	return count
 }

@@ -19,6 +19,8 @@ type progress struct {
 	desired  entries
 	behind   map[model.Key]lag
 	rejected map[model.Key][]model.Rejection
+	// surplus only grows, which is simple and does no harm: at the limit the proxy reconnects, and starts again.
+	surplus int
 }
 
 // lag is a resource that the proxy does not hold as desired.
@@ -52,6 +54,9 @@ func (p *progress) retarget(key model.Key, old model.Hash, seen time.Time) {
 func (p *progress) acknowledge(holdings []wire.Holding) map[model.Key]time.Time {
 	arrived := map[model.Key]time.Time{}
 	for _, holding := range holdings {
+		if _, wanted := p.desired[holding.Key]; !wanted && holding.Hash != "" || holding.Rejections != nil {
+			p.surplus += holding.Size()
+		}
 		l := p.behind[holding.Key]
 		if l.held != holding.Hash && !l.oldest.IsZero() {
 			arrived[holding.Key] = l.oldest

@@ -51,7 +51,7 @@ func TestProgressIsTheDifference(t *testing.T) {
 		}
 		for name := range 12 {
 			key := keyOf(name)
-			want := s.group("")[key].Hash
+			want := s.group("").entries[key].Hash
 			if proxy.progress.holds(key) != (held[key] == want) || caughtUp[key] != want {
 				t.Fatalf("Step %d, %s: desired %q, held %q, holds() = %v, after the update %q",
 					step, key, want, held[key], proxy.progress.holds(key), caughtUp[key])

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"sync"
 	"time"
@@ -27,7 +28,9 @@ const refusalLogInterval = time.Second
 // Options are what streams need from the cluster.
 type Options struct {
 	Certificate func() (*tls.Certificate, error)
-	Verifier    *identity.Verifier
+	Keys        *identity.Keys
+	// Account is that of the Ingress proxies. Those of Gateways follow from the model.
+	Account identity.Account
 	// Zone returns the zone of a node, or "".
 	Zone   func(ctx context.Context, node string) string
 	Logger *zap.SugaredLogger
@@ -68,6 +71,11 @@ func (a *acceptor) handle(stream wire.ControllerEnd) error {
 	if err != nil {
 		return err
 	}
+	release, admitted := a.server.admit(proxy.Group)
+	if !admitted {
+		return a.refuse(ctx, "limit", codes.ResourceExhausted, fmt.Errorf("the Gateway %s has %d streams already", proxy.Group, maxGatewayStreams))
+	}
+	defer release()
 	session := &session{name: cmp.Or(proxy.Pod, addressOf(ctx)), proxy: proxy, opened: time.Now(), pending: make(chan struct{}, 1)}
 	defer a.server.forget(session)
 	logger := a.Logger.With("proxy", session.name)
@@ -96,13 +104,21 @@ func (a *acceptor) handle(stream wire.ControllerEnd) error {
 }
 
 func (a *acceptor) verify(ctx context.Context, token string) (identity.Proxy, error) {
-	proxy, err := a.Verifier.Verify(ctx, token)
+	verifier := identity.Verifier{Keys: a.Keys, GroupOf: a.groupOf}
+	proxy, err := verifier.Verify(ctx, token)
 	if refusal, refused := errors.AsType[*identity.RefusalError](err); refused {
 		return proxy, a.refuse(ctx, string(refusal.Reason), codes.Unauthenticated, err)
 	} else if err != nil {
 		return proxy, status.Error(codes.Unavailable, err.Error())
 	}
 	return proxy, nil
+}
+
+func (a *acceptor) groupOf(account identity.Account) (string, error) {
+	if account == a.Account {
+		return "", nil
+	}
+	return a.server.gatewayOf(account)
 }
 
 func (a *acceptor) refuse(ctx context.Context, reason string, code codes.Code, cause error) error {
@@ -114,31 +130,44 @@ func (a *acceptor) refuse(ctx context.Context, reason string, code codes.Code, c
 func (a *acceptor) receive(stream wire.ControllerEnd, session *session, expiry *time.Timer, logger *zap.SugaredLogger) error {
 	ctx := stream.Context()
 	for {
-		report, err := stream.Receive()
-		if err != nil {
+		budget := a.server.budget(session)
+		report, err := stream.Receive(budget)
+		if errors.Is(err, wire.ErrTooLarge) {
+			return a.refuse(ctx, "limit", codes.ResourceExhausted, err)
+		} else if err != nil {
 			return err
 		}
 		if err := wire.CheckEncoding(report.Status.Build.Encoding); err != nil {
 			return a.refuse(ctx, "version", codes.FailedPrecondition, err)
 		}
 		if report.Token != "" {
-			renewed, err := a.verify(ctx, report.Token)
-			if err != nil {
+			if err := a.renew(ctx, session, report.Token, expiry); err != nil {
 				return err
 			}
-			if renewed.Group != session.proxy.Group || renewed.Pod != session.proxy.Pod {
-				return a.refuse(ctx, string(identity.WrongAccount), codes.Unauthenticated, errors.New("the renewed token is another proxy's"))
-			}
-			expiry.Reset(time.Until(renewed.Expiry))
 		}
 		rejections, err := a.server.hear(session, report)
 		if err != nil {
 			return err
 		}
+		if a.server.surplus(session) > budget {
+			return a.refuse(ctx, "limit", codes.ResourceExhausted, wire.ErrTooLarge)
+		}
 		for _, rejection := range rejections {
 			logger.Warnw("A proxy rejected a resource", "resource", rejection.Key.String(), "reason", rejection.Reason)
 		}
 	}
+}
+
+func (a *acceptor) renew(ctx context.Context, session *session, token string, expiry *time.Timer) error {
+	renewed, err := a.verify(ctx, token)
+	if err != nil {
+		return err
+	}
+	if renewed.Group != session.proxy.Group || renewed.Pod != session.proxy.Pod {
+		return a.refuse(ctx, string(identity.WrongAccount), codes.Unauthenticated, errors.New("the renewed token is another proxy's"))
+	}
+	expiry.Reset(time.Until(renewed.Expiry))
+	return nil
 }
 
 func (a *acceptor) send(stream wire.ControllerEnd, session *session, logger *zap.SugaredLogger) error {

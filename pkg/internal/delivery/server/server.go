@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"lintel.dev/lintel/pkg/internal/delivery/identity"
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 	"lintel.dev/lintel/pkg/internal/diagnostics"
 	"lintel.dev/lintel/pkg/internal/model"
@@ -20,20 +21,20 @@ import (
 type Server struct {
 	findings overview.Findings
 
-	mu      sync.Mutex
-	replica wire.Replica
-	runtime wire.Runtime
-	// desired has the entries of each group.
-	desired      map[string]entries
+	mu           sync.Mutex
+	replica      wire.Replica
+	runtime      wire.Runtime
+	groups       map[string]*group
 	changed      time.Time
 	lastRejected diagnostics.Dump
-	sessions     map[*session]struct{}
-	// expected has the pods that the cluster sends traffic to, and absent those of them that have no session.
-	expected, absent []string
-	observers        []func()
+	// gateways has the groups of Gateways, by the ServiceAccount of their proxies.
+	gateways map[identity.Account]*group
+	// expected has the pods that the cluster sends traffic to, by the account of their group.
+	expected map[identity.Account][]string
+	// streams counts those of each group, also before their first report.
+	streams   map[string]int
+	observers []func()
 }
-
-type entries map[model.Key]model.Entry
 
 var (
 	_ model.Receiver     = (*Server)(nil)
@@ -45,8 +46,10 @@ var (
 func New(name string) *Server {
 	return &Server{
 		replica:  wire.Replica{Name: name, Build: wire.Build{Version: version.String(), Encoding: model.Version}},
-		desired:  map[string]entries{},
-		sessions: map[*session]struct{}{},
+		streams:  map[string]int{},
+		groups:   map[string]*group{},
+		gateways: map[identity.Account]*group{},
+		expected: map[identity.Account][]string{},
 	}
 }
 
@@ -58,23 +61,25 @@ func (s *Server) Apply(delta model.Delta) []model.Rejection {
 
 // Deliver is Apply for a change that was first seen at the given time.
 func (s *Server) Deliver(delta model.Delta, seen time.Time) {
-	s.update(func() {
-		s.changed = time.Now()
-		// What a replica finds when it starts is not a change that somebody waits for.
-		if !s.replica.Synced {
-			seen = time.Time{}
-		}
-		for _, key := range delta.Delete {
-			s.set(model.Entry{Key: key}, seen)
-		}
-		if delta.Snapshot {
-			s.deleteAllBut(delta.Put, seen)
-			s.replica.Synced = true
-		}
-		for _, entry := range delta.Put {
-			s.set(entry, seen)
-		}
-	})
+	defer s.notify()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.changed = time.Now()
+	// What a replica finds when it starts is not a change that somebody waits for.
+	if !s.replica.Synced {
+		seen = time.Time{}
+	}
+	for _, key := range delta.Delete {
+		s.set(model.Entry{Key: key}, seen)
+	}
+	if delta.Snapshot {
+		s.deleteAllBut(delta.Put, seen)
+		s.replica.Synced = true
+		s.wakeAll()
+	}
+	for _, entry := range delta.Put {
+		s.set(entry, seen)
+	}
 }
 
 func (s *Server) deleteAllBut(kept []model.Entry, seen time.Time) {
@@ -82,8 +87,8 @@ func (s *Server) deleteAllBut(kept []model.Entry, seen time.Time) {
 	for _, entry := range kept {
 		keep[entry.Key] = true
 	}
-	for _, group := range s.desired {
-		for key := range group {
+	for _, group := range s.groups {
+		for key := range group.entries {
 			if !keep[key] {
 				s.set(model.Entry{Key: key}, seen)
 			}
@@ -94,27 +99,8 @@ func (s *Server) deleteAllBut(kept []model.Entry, seen time.Time) {
 // set stores an entry, or deletes it if it has no hash.
 func (s *Server) set(entry model.Entry, seen time.Time) {
 	group := s.group(entry.Key.Group)
-	old := group[entry.Key].Hash
-	switch entry.Hash {
-	case old:
-		return
-	case "":
-		delete(group, entry.Key)
-	default:
-		group[entry.Key] = entry
-	}
-	for session := range s.sessions {
-		if session.proxy.Group == entry.Key.Group {
-			session.progress.retarget(entry.Key, old, seen)
-		}
-	}
-}
-
-func (s *Server) group(name string) entries {
-	if s.desired[name] == nil {
-		s.desired[name] = entries{}
-	}
-	return s.desired[name]
+	group.set(entry, seen)
+	s.prune(group)
 }
 
 // SetLeader tells proxies whether this replica leads. They prefer the leader as their source.
@@ -123,12 +109,20 @@ func (s *Server) SetLeader(leader bool) { s.update(func() { s.replica.Leader = l
 // SetRuntime changes the process settings that proxies are told.
 func (s *Server) SetRuntime(change func(*wire.Runtime)) { s.update(func() { change(&s.runtime) }) }
 
-// Expect names the pods that get traffic. While one of them has no stream here, nothing counts as served.
-func (s *Server) Expect(pods []string) {
-	s.update(func() {
-		s.expected = pods
-		s.findAbsent()
-	})
+// Expect names the pods of a group that get traffic. While one of them has no stream here, nothing of the group
+// counts as served. The group is that of a Gateway's ServiceAccount, or the Ingress proxies for the zero account.
+func (s *Server) Expect(account identity.Account, pods []string) {
+	defer s.notify()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.expected[account] = pods; len(pods) == 0 {
+		delete(s.expected, account)
+	}
+	if account == (identity.Account{}) {
+		s.findAbsent(s.group(""))
+	} else if group := s.gateways[account]; group != nil {
+		s.findAbsent(group)
+	}
 }
 
 // Notify registers a function to call when a verdict or a proxy's state may have changed. It must not block.
@@ -138,15 +132,29 @@ func (s *Server) Notify(observer func()) {
 	s.observers = append(s.observers, observer)
 }
 
-// update runs a change under the lock, and then lets the senders and the observers look.
+// update changes what is announced.
 func (s *Server) update(change func()) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	change()
+	s.wakeAll()
+}
+
+func (s *Server) wakeAll() {
 	for session := range s.sessions {
 		session.wake()
 	}
-	s.mu.Unlock()
-	s.notify()
+}
+
+// sessions yields those of every group.
+func (s *Server) sessions(yield func(*session) bool) {
+	for _, group := range s.groups {
+		for session := range group.sessions {
+			if !yield(session) {
+				return
+			}
+		}
+	}
 }
 
 func (s *Server) notify() {
@@ -163,8 +171,8 @@ func (s *Server) Current() diagnostics.Dump {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	dump := diagnostics.Dump{Time: s.changed, Rejections: s.standingRejections()}
-	for _, group := range s.desired {
-		dump.Resources = slices.AppendSeq(dump.Resources, maps.Values(group))
+	for _, group := range s.groups {
+		dump.Resources = slices.AppendSeq(dump.Resources, maps.Values(group.entries))
 	}
 	return dump
 }

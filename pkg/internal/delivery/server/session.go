@@ -61,20 +61,18 @@ func (s *Server) applyReport(session *session, report wire.Report) ([]model.Reje
 	if session.closed {
 		return nil, status.Error(codes.Canceled, "the stream has ended")
 	}
+	group := s.group(session.proxy.Group)
 	if report.Inventory || session.progress == nil {
-		session.progress = newProgress(s.group(session.proxy.Group))
-		s.sessions[session] = struct{}{}
-		s.findAbsent()
+		session.progress = newProgress(group.entries)
+		group.sessions[session] = struct{}{}
+		s.findAbsent(group)
 	}
 	progress := session.progress
 	session.status, session.want = report.Status, report.Want
 	session.wake()
 
 	if arrived := progress.acknowledge(report.Holdings); session.ready() {
-		s.recordServed(session, arrived)
-	}
-	if max(len(progress.behind)-len(progress.desired), len(progress.rejected)) > wire.MaxHoldings {
-		return nil, status.Errorf(codes.ResourceExhausted, "the proxy claims over %d resources", wire.MaxHoldings)
+		group.recordServed(session, arrived)
 	}
 
 	rejected := diagnostics.Dump{Time: time.Now()}
@@ -91,8 +89,8 @@ func (s *Server) applyReport(session *session, report wire.Report) ([]model.Reje
 }
 
 // recordServed times the oldest of the changes for which this proxy was the last of the ready ones.
-func (s *Server) recordServed(last *session, arrived map[model.Key]time.Time) {
-	for other := range s.sessions {
+func (g *group) recordServed(last *session, arrived map[model.Key]time.Time) {
+	for other := range g.sessions {
 		if other != last && other.ready() {
 			maps.DeleteFunc(arrived, func(key model.Key, seen time.Time) bool {
 				l, lagging := other.progress.behind[key]
@@ -124,10 +122,21 @@ func (s *Server) next(session *session) (*wire.Announcement, *wire.Update) {
 	return announcement, &wire.Update{ID: session.want, Delta: delta}
 }
 
+// surplus returns the bytes that a session has reported, since its inventory, of rejections and of what it should not hold.
+func (s *Server) surplus(session *session) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return session.progress.surplus
+}
+
 func (s *Server) forget(session *session) {
-	s.update(func() {
-		session.closed = true
-		delete(s.sessions, session)
-		s.findAbsent()
-	})
+	defer s.notify()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	session.closed = true
+	if group := s.groups[session.proxy.Group]; group != nil {
+		delete(group.sessions, session)
+		s.findAbsent(group)
+		s.prune(group)
+	}
 }

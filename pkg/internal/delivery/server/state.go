@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 	"lintel.dev/lintel/pkg/internal/finding"
@@ -17,12 +16,13 @@ import (
 func (s *Server) Verdict(key model.Key) serving.Verdict {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	group := s.groups[key.Group]
+	if group == nil {
+		return serving.Verdict{}
+	}
 	var rejections []model.Rejection
 	ready, holding := 0, 0
-	for session := range s.sessions {
-		if session.proxy.Group != key.Group {
-			continue
-		}
+	for session := range group.sessions {
 		// A rejection may be the very reason why a proxy is not ready.
 		for _, rejection := range session.progress.rejections(key) {
 			if !slices.Contains(rejections, rejection) {
@@ -37,24 +37,15 @@ func (s *Server) Verdict(key model.Key) serving.Verdict {
 		}
 	}
 	slices.SortFunc(rejections, compareRejections)
-	return serving.Verdict{Served: s.replica.Synced && ready > 0 && holding == ready && len(s.absent) == 0, Rejections: rejections}
+	return serving.Verdict{Served: s.replica.Synced && ready > 0 && holding == ready && len(group.absent) == 0, Rejections: rejections}
 }
 
-// findAbsent must follow every change of the sessions or of the expected pods.
-func (s *Server) findAbsent() {
-	connected := make(map[string]bool, len(s.sessions))
-	for session := range s.sessions {
-		connected[session.name] = true
-	}
-	s.absent = slices.DeleteFunc(slices.Clone(s.expected), func(pod string) bool { return connected[pod] })
-}
-
-// Nodes returns the nodes of the ready proxies, sorted.
+// Nodes returns the nodes of the ready Ingress proxies, sorted.
 func (s *Server) Nodes() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var nodes []string
-	for session := range s.sessions {
+	for session := range s.group("").sessions {
 		if session.ready() && session.proxy.Node != "" {
 			nodes = append(nodes, session.proxy.Node)
 		}
@@ -106,21 +97,25 @@ func (s *Server) Overview() *overview.Overview {
 func (s *Server) proxies() []overview.Proxy {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// A restarted proxy has two streams until the dead one times out.
-	newest := map[string]*session{}
-	for session := range s.sessions {
-		if other := newest[session.name]; other == nil || session.opened.After(other.opened) {
-			newest[session.name] = session
+	var proxies []overview.Proxy
+	for _, group := range s.groups {
+		// A restarted proxy has two streams until the dead one times out.
+		newest := map[string]*session{}
+		for session := range group.sessions {
+			if other := newest[session.name]; other == nil || session.opened.After(other.opened) {
+				newest[session.name] = session
+			}
+		}
+		for _, session := range newest {
+			proxies = append(proxies, session.describe())
+		}
+		for _, pod := range group.absent {
+			proxies = append(proxies, overview.Proxy{Name: pod, Group: group.name, State: overview.Disconnected})
 		}
 	}
-	var proxies []overview.Proxy
-	for _, session := range newest {
-		proxies = append(proxies, session.describe())
-	}
-	for _, pod := range s.absent {
-		proxies = append(proxies, overview.Proxy{Name: pod, State: overview.Disconnected})
-	}
-	slices.SortFunc(proxies, func(a, b overview.Proxy) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(proxies, func(a, b overview.Proxy) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name))
+	})
 	return proxies
 }
 
@@ -147,12 +142,13 @@ func (s *session) describe() overview.Proxy {
 	return proxy
 }
 
-// controllers returns this replica, and the others that any proxy is connected to, by name.
+// controllers returns this replica, and the others that any Ingress proxy is connected to, by name.
+// A Gateway's proxy is not believed, since a tenant can speak for it.
 func (s *Server) controllers() []overview.Controller {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	replicas := map[string]wire.Replica{}
-	for session := range s.sessions {
+	for session := range s.group("").sessions {
 		for _, replica := range session.status.Replicas {
 			// A proxy may not have heard yet that this one stepped down.
 			replica.Leader = replica.Leader && !s.replica.Leader

@@ -31,6 +31,12 @@ const (
 	backdating = time.Hour
 )
 
+// The ConfigMap, in the system namespace, in which the bundle is published.
+const (
+	BundleName = "lintel-stream-ca"
+	BundleKey  = "ca.crt"
+)
+
 // The keys of the Secret.
 const (
 	currentCertificate  = "tls.crt"

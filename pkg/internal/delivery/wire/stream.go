@@ -2,10 +2,9 @@ package wire
 
 import (
 	"context"
+	"errors"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"lintel.dev/lintel/pkg/internal/model"
 )
@@ -15,10 +14,10 @@ const (
 	chunkBytes = 256 << 10
 	// itemBytes is roughly what JSON adds to the text of a list's item.
 	itemBytes = 128
-
-	// MaxHoldings bounds what one proxy can make a controller remember.
-	MaxHoldings = 1_000_000
 )
+
+// ErrTooLarge ends the stream of a proxy that reports far more than it was given.
+var ErrTooLarge = errors.New("the proxy reports far more than it should hold")
 
 // A frame with More set carries only items of lists. The frame that ends the
 // run carries the other fields, and the receiver acts on the whole at once.
@@ -39,7 +38,7 @@ type ProxyEnd struct{ stream grpc.ClientStream }
 // Send sends a report. It returns io.EOF if the stream has ended; Receive then tells why.
 func (p ProxyEnd) Send(report Report) error {
 	var err error
-	report.Holdings, err = sendLeading(report.Holdings, holdingSize, func(chunk []Holding) error {
+	report.Holdings, err = sendLeading(report.Holdings, Holding.Size, func(chunk []Holding) error {
 		return p.stream.SendMsg(reportFrame{Report{Holdings: chunk}, true})
 	})
 	if err != nil {
@@ -99,18 +98,21 @@ func (c ControllerEnd) Send(update Update) error {
 	return c.stream.SendMsg(messageFrame{Message: Message{Update: &update}})
 }
 
-// Receive waits for the next whole report.
-func (c ControllerEnd) Receive() (Report, error) {
+// Receive waits for the next whole report, whose holdings may have this many bytes.
+func (c ControllerEnd) Receive(budget int) (Report, error) {
 	var holdings []Holding
 	for {
 		var frame reportFrame
 		if err := c.stream.RecvMsg(&frame); err != nil {
 			return Report{}, err
 		}
-		holdings = append(holdings, frame.Holdings...)
-		if len(holdings) > MaxHoldings {
-			return Report{}, status.Errorf(codes.ResourceExhausted, "the report names over %d resources", MaxHoldings)
+		for _, holding := range frame.Holdings {
+			budget -= holding.Size()
 		}
+		if budget < 0 {
+			return Report{}, ErrTooLarge
+		}
+		holdings = append(holdings, frame.Holdings...)
 		if !frame.More {
 			frame.Holdings = holdings
 			return frame.Report, nil
@@ -133,14 +135,19 @@ func sendLeading[T any](items []T, size func(T) int, send func([]T) error) ([]T,
 	return items[start:], nil
 }
 
-func keySize(key model.Key) int { return itemBytes + len(key.Group) + len(key.HostSet) + len(key.Name) }
+func keySize(key model.Key) int {
+	return itemBytes + len(key.Kind) + len(key.Group) + len(key.HostSet) + len(key.Name)
+}
 
 func entrySize(entry model.Entry) int { return keySize(entry.Key) + len(entry.Body) }
 
-func holdingSize(holding Holding) int {
-	size := keySize(holding.Key)
-	for _, rejection := range holding.Rejections {
-		size += keySize(rejection.Key) + itemBytes + len(rejection.Origin.Path) + len(rejection.Reason)
+// Size returns roughly the bytes of a holding, on the wire or in memory.
+func (h Holding) Size() int {
+	size := keySize(h.Key) + len(h.Hash)
+	for _, r := range h.Rejections {
+		o := r.Origin
+		size += keySize(r.Key) + len(r.Hash) + len(r.Reason) +
+			itemBytes + len(o.Kind) + len(o.Namespace) + len(o.Name) + len(o.Field) + len(o.Path) + len(o.Service) + len(o.ServicePort)
 	}
 	return size
 }
