@@ -19,7 +19,7 @@ type Options struct {
 	// AssumeIngressClass accepts the class called IngressClass while no such
 	// object exists, as in a folder of manifests.
 	AssumeIngressClass bool
-	// IngressClassesUnreadable leaves the decision to the annotation alone.
+	// IngressClassesUnreadable leaves the decision to the annotation, and to IngressClassByName.
 	IngressClassesUnreadable bool
 	// WatchIngressWithoutClass also serves Ingresses that name no class.
 	WatchIngressWithoutClass bool

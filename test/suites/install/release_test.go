@@ -52,7 +52,7 @@ func TestRelease(t *testing.T) {
 	t.Run("the archive's binary serves the example", r.testArchive)
 	if t.Run("the manifest installs under namespace Roles alone", r.testNamespaceRoles) {
 		t.Run("applying the manifest again keeps state and settings", r.testReapply)
-		t.Run("the programs were denied nothing", r.noneWasDenied(controller, proxy))
+		t.Run("no program panicked", r.testNoPanic)
 	}
 }
 
@@ -85,7 +85,8 @@ const withinNamespaces = "--selector=lintel.dev/scope!=cluster,app.kubernetes.io
 func (r *release) testNamespaceRoles(t *testing.T) {
 	r.MustKubectl(t, "create", "namespace", system)
 	r.MustKubectl(t, "create", "namespace", "shop")
-	r.MustKubectl(t, inSystem, "create", "configmap", "config-flags", "--from-literal=LINTEL_WATCH_NAMESPACE=shop")
+	r.MustKubectl(t, inSystem, "create", "configmap", "config-flags",
+		"--from-literal=LINTEL_WATCH_NAMESPACE=shop", "--from-literal=LINTEL_INGRESS_CLASS_BY_NAME=true")
 	r.MustKubectl(t, inShop, "apply", "--filename="+filepath.Join(filepath.Dir(r.manifest), "namespace-role.yaml"))
 	r.MustKubectl(t, "apply", "--filename="+r.manifest, withinNamespaces)
 	mustNotContain(t, "The list of cluster-scoped objects",

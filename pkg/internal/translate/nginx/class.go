@@ -20,6 +20,8 @@ func isOurs(c *translate.Context, object *networkingv1.Ingress) bool {
 	}
 	if name := object.Spec.IngressClassName; name != nil && !flags.IngressClassesUnreadable {
 		return translate.Read(c, ourClass(*name))
+	} else if name != nil && flags.IngressClassByName && *name == flags.IngressClass {
+		return true
 	}
 	if name, annotated := object.Annotations[classAnnotation]; annotated {
 		return name == flags.IngressClass
