@@ -55,6 +55,9 @@ spec:
             - name: SYSTEM_NAMESPACE
               valueFrom:
                 fieldRef: {fieldPath: metadata.namespace}
+            # What a Gateway's own proxies run.
+            - name: LINTEL_PROXY_IMAGE
+              value: ko://lintel.dev/lintel/cmd/proxy
             - name: GOMEMLIMIT
               valueFrom:
                 resourceFieldRef: {resource: limits.memory, divisor: "1"}

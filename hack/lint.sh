@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib.sh"
 
 use_linters
 
-for module in . hack/tools; do
+for module in . hack/tools test/conformance; do
   step "go vet in $module"
   go vet -C "$module" -tags=suite ./...
   step "golangci-lint in $module"

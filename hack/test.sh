@@ -9,9 +9,10 @@ Usage: hack/test.sh [SUITE] [FLAGS FOR go test]
   (none)    Unit tests, and `lintel serve` end to end. Needs only Go.
   cluster   The controller and the webhook against a real API server.
   install   `ko apply -f config/` on a test cluster, under load and failures.
+  gateway   Gateway API's own conformance suite, against such an installation.
   all       Each of the above.
 
-The cluster and install suites need Linux, root and iproute2. They take etcd,
+The named suites need Linux, root and iproute2. They take etcd,
 kube-apiserver, kube-controller-manager and kubectl from $KUBEBUILDER_ASSETS,
 or else install them with micromamba.
 USAGE
@@ -36,28 +37,43 @@ suite() {
   step "The $name suite"
   # go test cannot see the programs that a suite builds, so it must not cache the result.
   # shellcheck disable=SC2086 # $packages is a list.
-  go test -tags=suite -count=1 -p=1 -timeout=20m "$@" $packages
+  go test -tags=suite -count=1 -p=1 -timeout=20m $packages "$@"
 }
 
 cluster() {
   suite cluster "./test/sandbox ./test/cluster ./test/node ./test/suites/cluster/..." "$@"
 }
 
-install() {
+instgateway() {
+  use_ko
+  # The suite itself has no network.
+  go mod download -C test/conformance
+  suite gateway ./test/suites/gateway/... "$@"
+}
+
+all() {
   use_ko
   suite install ./test/suites/install/... "$@"
+}
+
+gateway() {
+  use_ko
+  # The suite itself has no network.
+  go mod download -C test/conformance
+  suite gateway ./test/suites/gateway/... "$@"
 }
 
 all() {
   unit "$@"
   cluster "$@"
   install "$@"
+  gateway "$@"
 }
 
 case "${1:-}" in
   -h | --help) usage ;;
   "" | -*) unit "$@" ;;
-  cluster | install | all) "$@" ;;
+  cluster | install | gateway | all) "$@" ;;
   *)
     usage >&2
     die "there is no suite named $1"

@@ -6,6 +6,7 @@
 source "$(dirname "$0")/lib.sh"
 
 go mod tidy -C hack/tools
+go mod tidy -C test/conformance
 go mod tidy
 go mod vendor
 

@@ -70,6 +70,10 @@ func (n *Network) NewAddress() netip.Addr {
 	return n.lastHost
 }
 
+// SpareLoadBalancerAddress is one that a Service gets only by asking for it. It
+// mirrors the start of the Service range, which the API server hands out last.
+func (n *Network) SpareLoadBalancerAddress() netip.Addr { return n.LoadBalancers.Addr().Next().Next() }
+
 // Listen listens on a new address until the test ends.
 func (n *Network) Listen(t testing.TB) net.Listener {
 	t.Helper()

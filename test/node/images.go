@@ -40,14 +40,7 @@ func (s *images) unpack(name string) (image, error) {
 		config, err := s.Registry.Unpack(name, dir)
 		return image{Config: config, dir: dir}, err
 	}
-	pkg, known := strings.CutPrefix(name, "ko://")
-	if !known {
-		pkg, known = s.StandIns[name]
-	}
-	if !known {
-		return image{}, fmt.Errorf("the image %s is not in the test's registry, and has no stand-in", name)
-	}
-	binary, err := program.Compile(pkg)
+	binary, err := s.binaryFor(name)
 	if err != nil {
 		return image{}, err
 	}
@@ -58,6 +51,17 @@ func (s *images) unpack(name string) (image, error) {
 	entrypoint := "/" + filepath.Base(binary)
 	return image{Config: registry.Config{Entrypoint: []string{entrypoint}}, dir: dir},
 		os.WriteFile(filepath.Join(dir, entrypoint), content, 0o755)
+}
+
+func (s *images) binaryFor(name string) (string, error) {
+	if pkg, ok := strings.CutPrefix(name, "ko://"); ok {
+		return program.Compile(pkg)
+	}
+	untagged, _, _ := strings.Cut(name, ":")
+	if binary, ok := s.StandIns[untagged]; ok {
+		return binary, nil
+	}
+	return "", fmt.Errorf("the image %s is not in the test's registry, and has no stand-in", name)
 }
 
 // linkInto fills a container's root with hard links to the image's files.

@@ -43,7 +43,7 @@ const (
 type Options struct {
 	// Registry serves the images that were pushed to it.
 	Registry *registry.Registry
-	// StandIns maps the names of images to the main packages that play their part.
+	// StandIns maps images, named with no tag, to the static binaries that play their part.
 	StandIns map[string]string
 }
 

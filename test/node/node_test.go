@@ -18,6 +18,7 @@ import (
 	"lintel.dev/lintel/test/await"
 	"lintel.dev/lintel/test/cluster"
 	"lintel.dev/lintel/test/node"
+	"lintel.dev/lintel/test/program"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -32,7 +33,7 @@ type fixture struct {
 
 func TestNode(t *testing.T) {
 	f := &fixture{Cluster: cluster.Start(t)}
-	f.node = node.Start(t, f.Cluster, node.Options{StandIns: map[string]string{"inspect": "./test/images/inspect"}})
+	f.node = node.Start(t, f.Cluster, node.Options{StandIns: map[string]string{"inspect": program.Build(t, "./test/images/inspect")}})
 	f.MustKubectl(t, "apply", "--filename=testdata/workloads.yaml")
 	f.awaitField(t, "pod/web", ".status.conditions[?(@.type=='Ready')].status", "True")
 	f.address = f.MustKubectl(t, "get", "service/web", "--output=jsonpath={.status.loadBalancer.ingress[0].ip}")
@@ -44,6 +45,7 @@ func TestNode(t *testing.T) {
 	t.Run("gives a container what its spec says", f.testContainer)
 	t.Run("updates volumes", f.testVolumeUpdate)
 	t.Run("forwards UDP", f.testUDP)
+	t.Run("gives a load balancer the address that it asks for", f.testStaticAddress)
 	t.Run("reports how pods end", f.testOutcomes)
 	t.Run("keeps an emptyDir across a crash", f.testCrash)
 	t.Run("stops sidecars last", f.testSidecarOrder)
@@ -87,6 +89,13 @@ func (f *fixture) testUDP(t *testing.T) {
 	if _, err := conn.Read(answer); err != nil || string(answer) != "ping" {
 		t.Errorf("Got %q, %v; want ping", answer, err)
 	}
+}
+
+func (f *fixture) testStaticAddress(t *testing.T) {
+	f.address = f.SpareLoadBalancerAddress().String()
+	f.MustKubectl(t, "patch", "service/web", `--patch={"spec": {"loadBalancerIP": "`+f.address+`"}}`)
+	f.awaitField(t, "service/web", ".status.loadBalancer.ingress[0].ip", f.address)
+	f.awaitAnswer(t, "/env/NAME", "web")
 }
 
 func (f *fixture) testOutcomes(t *testing.T) {

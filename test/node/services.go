@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -77,8 +78,8 @@ func (f *forwarder) frontends(service *corev1.Service) []frontend {
 			protocol: port.Protocol, address: hostPort(service.Spec.ClusterIP, port.Port),
 		}
 		fronts = append(fronts, front)
-		if service.Spec.Type == corev1.ServiceTypeLoadBalancer {
-			front.address = hostPort(f.loadBalancerIP(service), port.Port)
+		if address := f.loadBalancerIP(service); address != "" {
+			front.address = hostPort(address, port.Port)
 			front.keepsClient = service.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
 			fronts = append(fronts, front)
 		}
@@ -86,20 +87,35 @@ func (f *forwarder) frontends(service *corev1.Service) []frontend {
 	return fronts
 }
 
-// loadBalancerIP has the same place in its range as the cluster IP has in its own.
+// loadBalancerIP is the one that the Service asks for, or else has the same place in its
+// range as the cluster IP has in its own. It is empty for an address outside the range.
 func (f *forwarder) loadBalancerIP(service *corev1.Service) string {
 	network := f.node.cluster.Network
+	if service.Spec.Type != corev1.ServiceTypeLoadBalancer {
+		return ""
+	}
+	if wanted := service.Spec.LoadBalancerIP; wanted != "" {
+		if address, err := netip.ParseAddr(wanted); err != nil || !network.LoadBalancers.Contains(address) {
+			return ""
+		}
+		return wanted
+	}
 	address := netip.MustParseAddr(service.Spec.ClusterIP).As4()
 	address[2] += network.LoadBalancers.Addr().As4()[2] - network.Services.Addr().As4()[2]
 	return netip.AddrFrom4(address).String()
 }
 
 func (f *forwarder) publishLoadBalancer(ctx context.Context, service *corev1.Service) {
-	if service.Spec.Type != corev1.ServiceTypeLoadBalancer || len(service.Status.LoadBalancer.Ingress) > 0 {
+	var wanted []corev1.LoadBalancerIngress
+	if address := f.loadBalancerIP(service); address != "" {
+		wanted = append(wanted, corev1.LoadBalancerIngress{IP: address})
+	}
+	sameIP := func(a, b corev1.LoadBalancerIngress) bool { return a.IP == b.IP }
+	if slices.EqualFunc(service.Status.LoadBalancer.Ingress, wanted, sameIP) {
 		return
 	}
 	service = service.DeepCopy()
-	service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: f.loadBalancerIP(service)}}
+	service.Status.LoadBalancer.Ingress = wanted
 	// The next pass tries again.
 	_, _ = f.node.cluster.Client.CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{})
 }
@@ -133,8 +149,8 @@ func (n *Node) pickEndpoint(front frontend) (string, error) {
 
 func (n *Node) slicesOf(namespace, service string) []*discoveryv1.EndpointSlice {
 	selector := labels.SelectorFromSet(labels.Set{discoveryv1.LabelServiceName: service})
-	slices, _ := n.slices.EndpointSlices(namespace).List(selector) // A lister's List cannot fail.
-	return slices
+	found, _ := n.slices.EndpointSlices(namespace).List(selector) // A lister's List cannot fail.
+	return found
 }
 
 func hasClusterIP(service *corev1.Service) bool {

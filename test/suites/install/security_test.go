@@ -41,6 +41,7 @@ func (i *installation) testLeastPrivilege(t *testing.T) {
 		{controller, "update secret/shop-tls " + inShop, false},
 		{controller, "update ingress/shop " + inShop, false},
 		{controller, "create secrets " + inSystem, false},
+		{controller, "create deployments " + inShop, false},
 		{controller, "update configmap/config-flags " + inSystem, false},
 		{webhook, "get secret/lintel-webhook-certs " + inSystem, true},
 		{webhook, "get secret/lintel-stream-certs " + inSystem, false},
