@@ -66,6 +66,10 @@ rules:
     resources: [validatingwebhookconfigurations]
     resourceNames: [validation.webhook.lintel.dev]
     verbs: [get, list, watch, update]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [defaulting.webhook.lintel.dev]
+    verbs: [get, list, watch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -129,7 +129,7 @@ spec:
       app.kubernetes.io/name: lintel
       app.kubernetes.io/component: webhook
 ---
-# The webhook fills in caBundle. Both entries fail open: the controller validates
+# The webhook fills in caBundle. Every entry fails open: the controller validates
 # again, so an outage of the webhook need not stop anybody's deployment.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -166,6 +166,40 @@ webhooks:
     objectSelector:
       matchExpressions:
         - {key: lintel.dev/generated, operator: DoesNotExist}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 5
+  - name: routepolicies.webhook.lintel.dev
+    clientConfig:
+      service: {namespace: lintel-system, name: lintel-webhook, path: /validate}
+    rules:
+      - apiGroups: [edge.lintel.dev]
+        apiVersions: [v1alpha1]
+        resources: [routepolicies]
+        operations: [CREATE, UPDATE]
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 5
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: defaulting.webhook.lintel.dev
+  labels:
+    app.kubernetes.io/name: lintel
+    app.kubernetes.io/component: webhook
+    lintel.dev/scope: cluster
+webhooks:
+  - name: routepolicies.webhook.lintel.dev
+    clientConfig:
+      service: {namespace: lintel-system, name: lintel-webhook, path: /default}
+    rules:
+      - apiGroups: [edge.lintel.dev]
+        apiVersions: [v1alpha1]
+        resources: [routepolicies]
+        operations: [CREATE, UPDATE]
     admissionReviewVersions: [v1]
     failurePolicy: Ignore
     sideEffects: None

@@ -41,17 +41,10 @@ suite() {
 }
 
 cluster() {
-  suite cluster "./test/sandbox ./test/cluster ./test/node ./test/suites/cluster/..." "$@"
+  suite cluster "./test/sandbox ./test/cluster ./test/node ./test/suites/cluster/... ./pkg/reconciler/gateway/provisioner" "$@"
 }
 
-instgateway() {
-  use_ko
-  # The suite itself has no network.
-  go mod download -C test/conformance
-  suite gateway ./test/suites/gateway/... "$@"
-}
-
-all() {
+install() {
   use_ko
   suite install ./test/suites/install/... "$@"
 }
