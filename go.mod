@@ -33,6 +33,8 @@ require (
 require (
 	github.com/quic-go/qpack v0.6.0 // indirect
 	github.com/quic-go/quic-go v0.67.0 // indirect
+	github.com/redis/go-redis/v9 v9.24.1 // indirect
+	go.uber.org/atomic v1.12.0 // indirect
 	sigs.k8s.io/gateway-api v1.6.3 // indirect
 )
 
