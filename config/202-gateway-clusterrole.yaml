@@ -8,9 +8,6 @@ metadata:
     app.kubernetes.io/component: controller
     lintel.dev/scope: cluster
 rules:
-  - apiGroups: [apiextensions.k8s.io]
-    resources: [customresourcedefinitions]
-    verbs: [get, list, watch]
   - apiGroups: [gateway.networking.k8s.io]
     resources:
       - backendtlspolicies
@@ -23,7 +20,7 @@ rules:
       - tcproutes
       - tlsroutes
       - udproutes
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [gateway.networking.k8s.io]
     resources:
       - backendtlspolicies/status
@@ -35,12 +32,6 @@ rules:
       - tcproutes/status
       - tlsroutes/status
       - udproutes/status
-    verbs: [update]
-  - apiGroups: [edge.lintel.dev]
-    resources: [routepolicies]
-    verbs: [get, list, watch]
-  - apiGroups: [edge.lintel.dev]
-    resources: [routepolicies/status]
     verbs: [update]
   # To follow each Gateway's own proxies. The right to make them is in gateway/.
   - apiGroups: [apps]

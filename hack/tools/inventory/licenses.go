@@ -11,8 +11,9 @@ import (
 	"github.com/google/licensecheck"
 )
 
-// accepted are the licences that ask nothing of those who run or embed Lintel but attribution.
-var accepted = []string{"Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "ISC", "MIT", "Unlicense"}
+// accepted are the licences that leave Lintel's own code free of conditions. MPL-2.0
+// binds only its own files, which are linked unchanged.
+var accepted = []string{"Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "ISC", "MIT", "MPL-2.0", "Unlicense"}
 
 var legalName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
 
