@@ -1,4 +1,4 @@
-// The webhook refuses Ingresses and ConfigMaps that Lintel could not serve. Everything works without it.
+// The webhook refuses Ingresses, policies and ConfigMaps that Lintel could not serve. Everything works without it.
 package main
 
 import (
@@ -11,6 +11,7 @@ import (
 func main() {
 	sharedmain.With(&admission.Options{}).Main("webhook",
 		certificates.NewController,
-		admission.NewController,
+		admission.NewDefaultingController,
+		admission.NewValidationController,
 	)
 }

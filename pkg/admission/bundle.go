@@ -5,30 +5,65 @@ import (
 	"context"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
-	admissionlisters "k8s.io/client-go/listers/admissionregistration/v1"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/cache"
 	"knative.dev/pkg/controller"
+	secretinformer "knative.dev/pkg/injection/clients/namespacedkube/informers/core/v1/secret"
+	"knative.dev/pkg/logging"
 	"knative.dev/pkg/reconciler"
+	"knative.dev/pkg/system"
+	"knative.dev/pkg/webhook"
 	certresources "knative.dev/pkg/webhook/certificates/resources"
+
+	"lintel.dev/lintel/pkg/sharedmain"
 )
 
-// bundleReconciler copies the webhook's authority into its ValidatingWebhookConfiguration.
+// bundleReconciler copies the webhook's authority into one registration.
 // Rules, selectors and the failure policy stay the operator's.
 type bundleReconciler struct {
 	reconciler.LeaderAwareFuncs
 
-	key            types.NamespacedName
-	client         kubernetes.Interface
-	configurations admissionlisters.ValidatingWebhookConfigurationLister
-	secret         func() (*corev1.Secret, error)
+	key        types.NamespacedName
+	secrets    corelisters.SecretNamespaceLister
+	secretName string
+	fill       fillFunc
+}
+
+type fillFunc func(ctx context.Context, name string, authority []byte) error
+
+func newBundleReconciler(ctx context.Context, name string, fill fillFunc) *bundleReconciler {
+	r := &bundleReconciler{
+		key:        types.NamespacedName{Name: name},
+		secrets:    secretinformer.Get(ctx).Lister().Secrets(system.Namespace()),
+		secretName: webhook.GetOptions(ctx).SecretName,
+		fill:       fill,
+	}
+	r.PromoteFunc = func(bucket reconciler.Bucket, enqueue func(reconciler.Bucket, types.NamespacedName)) error {
+		enqueue(bucket, r.key)
+		return nil
+	}
+	return r
+}
+
+// start runs the informer of the endpoint's registration, and returns its controller.
+func (e endpoint) start(ctx context.Context, queue string, registrations cache.SharedIndexInformer) *controller.Impl {
+	process := sharedmain.FromContext(ctx)
+	impl := controller.NewContext(ctx, e, controller.ControllerOptions{WorkQueueName: queue, Logger: logging.FromContext(ctx).Named(queue)})
+	for _, informer := range []cache.SharedIndexInformer{secretinformer.Get(ctx).Informer(), registrations} {
+		if _, err := informer.AddEventHandler(controller.HandleAll(impl.EnqueueSentinel(e.key))); err != nil {
+			process.Fail(err)
+		}
+	}
+	run(process, registrations)
+	return impl
 }
 
 func (r *bundleReconciler) authority() ([]byte, error) {
-	secret, err := r.secret()
+	secret, err := r.secrets.Get(r.secretName)
 	if err != nil {
 		return nil, err
 	}
@@ -44,24 +79,32 @@ func (r *bundleReconciler) Reconcile(ctx context.Context, key string) error {
 	if err != nil || !r.IsLeaderFor(r.key) {
 		return controller.NewSkipKey(key)
 	}
-	configuration, err := r.configurations.Get(r.key.Name)
-	if apierrors.IsNotFound(err) {
-		return controller.NewSkipKey(key)
-	} else if err != nil {
-		return err
-	}
-
-	configuration, changed := configuration.DeepCopy(), false
-	for i := range configuration.Webhooks {
-		if config := &configuration.Webhooks[i].ClientConfig; !bytes.Equal(config.CABundle, authority) {
-			config.CABundle, changed = authority, true
-		}
-	}
-	if !changed {
-		return nil
-	}
-	if _, err := r.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Update(ctx, configuration, metav1.UpdateOptions{}); err != nil {
+	if err := r.fill(ctx, r.key.Name, authority); err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("writing the CA bundle: %w", err)
 	}
 	return nil
+}
+
+// registration is a validating or a mutating webhook configuration.
+type registration[T interface{ DeepCopy() T }] struct {
+	get     func(name string) (T, error)
+	update  func(context.Context, T, metav1.UpdateOptions) (T, error)
+	clients func(T) []*registrationv1.WebhookClientConfig
+}
+
+func (r registration[T]) fill(ctx context.Context, name string, authority []byte) error {
+	configuration, err := r.get(name)
+	if err != nil {
+		return err
+	}
+	configuration, changed := configuration.DeepCopy(), false
+	for _, client := range r.clients(configuration) {
+		if !bytes.Equal(client.CABundle, authority) {
+			client.CABundle, changed = authority, true
+		}
+	}
+	if changed {
+		_, err = r.update(ctx, configuration, metav1.UpdateOptions{})
+	}
+	return err
 }

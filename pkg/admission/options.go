@@ -1,4 +1,4 @@
-// Package admission is the entry point of the validating webhook.
+// Package admission is the entry point of the webhook.
 package admission
 
 import (
@@ -29,11 +29,12 @@ const (
 // Options are the webhook's flags: its own, and those of the controller that bear on translation.
 // Give both programs the same values, or they will judge an object differently.
 type Options struct {
-	controller    *flags.Config
-	port          uint16
-	service       string
-	secret        string
-	configuration string
+	controller *flags.Config
+	port       uint16
+	service    string
+	secret     string
+	validation string
+	defaulting string
 }
 
 var _ sharedmain.Options = (*Options)(nil)
@@ -47,8 +48,10 @@ func (o *Options) AddFlags(set *pflag.FlagSet) {
 	set.Uint16Var(&o.port, "admission-port", 8443, "Port on which the API server calls the webhook.")
 	set.StringVar(&o.service, "admission-service", "lintel-webhook", "Service of the webhook, for the name in its certificate.")
 	set.StringVar(&o.secret, "admission-secret", "lintel-webhook-certs", "Secret in which the webhook keeps its certificate.")
-	set.StringVar(&o.configuration, "admission-configuration", "validation.webhook.lintel.dev",
+	set.StringVar(&o.validation, "admission-validation", "validation.webhook.lintel.dev",
 		"ValidatingWebhookConfiguration whose CA bundles the webhook fills in.")
+	set.StringVar(&o.defaulting, "admission-defaulting", "defaulting.webhook.lintel.dev",
+		"MutatingWebhookConfiguration whose CA bundles the webhook fills in.")
 }
 
 // Configure implements sharedmain.Options.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"knative.dev/pkg/webhook"
 
+	edgev1alpha1 "lintel.dev/lintel/pkg/apis/edge/v1alpha1"
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/pkg/internal/translate/nginx"
@@ -50,7 +51,7 @@ func New(options Options) *Reviewer {
 // Admit refuses a write only if it gives an object of ours an invalid finding that the object did not have.
 func (r *Reviewer) Admit(ctx context.Context, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
 	start := time.Now()
-	if request.Operation != admissionv1.Create && request.Operation != admissionv1.Update || request.SubResource != "" {
+	if !writesObject(request) {
 		return &admissionv1.AdmissionResponse{Allowed: true}
 	}
 	object, old, err := decode(request)
@@ -70,11 +71,11 @@ func (r *Reviewer) Admit(ctx context.Context, request *admissionv1.AdmissionRequ
 	}
 	source := &countingSource{Source: r.options.Source, ingresses: map[translate.Key]bool{}}
 	judging := time.Now()
-	judgement := r.judge(source, object)
+	judgement := r.judge(ctx, source, object)
 	faults, warnings := separate(judgement.Findings)
 	if len(faults) > 0 && old != nil {
 		var inherited []finding.Finding
-		faults, inherited = sift(faults, r.judge(r.options.Source, old).Findings, object.GetAnnotations(), old.GetAnnotations())
+		faults, inherited = sift(faults, r.judge(ctx, r.options.Source, old).Findings, object.GetAnnotations(), old.GetAnnotations())
 		warnings = append(inherited, warnings...)
 	}
 
@@ -87,6 +88,10 @@ func (r *Reviewer) Admit(ctx context.Context, request *admissionv1.AdmissionRequ
 	return respond(faults, warnings)
 }
 
+func writesObject(request *admissionv1.AdmissionRequest) bool {
+	return (request.Operation == admissionv1.Create || request.Operation == admissionv1.Update) && request.SubResource == ""
+}
+
 // decode returns nil for a kind that is not ours to judge, and no old object for a create.
 func decode(request *admissionv1.AdmissionRequest) (object, old translate.Object, err error) {
 	switch schema.GroupVersionKind(request.Kind) {
@@ -94,6 +99,8 @@ func decode(request *admissionv1.AdmissionRequest) (object, old translate.Object
 		object, old = &networkingv1.Ingress{}, &networkingv1.Ingress{}
 	case corev1.SchemeGroupVersion.WithKind(translate.ConfigMap):
 		object, old = &corev1.ConfigMap{}, &corev1.ConfigMap{}
+	case routePolicyKind:
+		object, old = &edgev1alpha1.RoutePolicy{}, &edgev1alpha1.RoutePolicy{}
 	default:
 		return nil, nil, nil
 	}
@@ -105,10 +112,17 @@ func decode(request *admissionv1.AdmissionRequest) (object, old translate.Object
 		object.SetCreationTimestamp(metav1.Time{})
 		return object, nil, nil
 	}
-	return object, old, json.Unmarshal(request.OldObject.Raw, old)
+	// An object that was stored unreadable must still be open to repair.
+	if json.Unmarshal(request.OldObject.Raw, old) != nil {
+		old = nil
+	}
+	return object, old, nil
 }
 
-func (r *Reviewer) judge(source translate.Source, object translate.Object) translate.Judgement {
+func (r *Reviewer) judge(ctx context.Context, source translate.Source, object translate.Object) translate.Judgement {
+	if policy, isPolicy := object.(*edgev1alpha1.RoutePolicy); isPolicy {
+		return translate.Judgement{Findings: validatePolicy(ctx, policy)}
+	}
 	configMap, isConfigMap := object.(*corev1.ConfigMap)
 	parse := r.options.Parsers[object.GetName()]
 	if !isConfigMap || parse == nil || object.GetNamespace() != r.options.Namespace {

@@ -178,18 +178,22 @@ func TestAdmit(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			response := newReviewer(test.stored, test.old).Admit(t.Context(), request(t, test.object, test.old))
-			refusal, warnings := "", strings.Join(response.Warnings, "\n")
-			if !response.Allowed {
-				refusal = response.Result.Message
-			}
-			if !strings.Contains(refusal, test.refusal) || response.Allowed != (test.refusal == "") {
-				t.Errorf("Refusal %q, want %q", refusal, test.refusal)
-			}
-			if !strings.Contains(warnings, test.warning) || (warnings == "") != (test.warning == "") {
-				t.Errorf("Warnings %q, want %q", warnings, test.warning)
-			}
+			checkResponse(t, newReviewer(test.stored, test.old).Admit(t.Context(), request(t, test.object, test.old)), test.refusal, test.warning)
 		})
+	}
+}
+
+func checkResponse(t *testing.T, response *admissionv1.AdmissionResponse, wantRefusal, wantWarning string) {
+	t.Helper()
+	refusal, warnings := "", strings.Join(response.Warnings, "\n")
+	if !response.Allowed {
+		refusal = response.Result.Message
+	}
+	if !strings.Contains(refusal, wantRefusal) || response.Allowed != (wantRefusal == "") {
+		t.Errorf("Refusal %q, want %q", refusal, wantRefusal)
+	}
+	if !strings.Contains(warnings, wantWarning) || (warnings == "") != (wantWarning == "") {
+		t.Errorf("Warnings %q, want %q", warnings, wantWarning)
 	}
 }
 
