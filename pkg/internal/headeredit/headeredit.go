@@ -21,6 +21,8 @@ const (
 	Set Op = "Set"
 	// Add appends a field, unless its value is empty.
 	Add Op = "Add"
+	// Append is Add that, in a request, also keeps the client's fields of the name.
+	Append Op = "Append"
 	// Default is Add, unless the name is already there.
 	Default Op = "Default"
 	// Remove drops all fields of the name, in which * stands for any text.
@@ -61,7 +63,7 @@ type Steps []Step
 func Compile(edits []Edit) (Steps, error) {
 	steps := make(Steps, len(edits))
 	for i, edit := range edits {
-		if !slices.Contains([]Op{Set, Add, Default, Remove}, edit.Op) {
+		if !slices.Contains([]Op{Set, Add, Append, Default, Remove}, edit.Op) {
 			return nil, fmt.Errorf("unknown operation %q on the header %q", edit.Op, edit.Name)
 		}
 		if !exchange.ValidToken(edit.Name) {

@@ -45,6 +45,8 @@ type Claim struct {
 	Keys   []model.Key
 	// MissingService means that it names a Service that does not exist.
 	MissingService bool
+	// Status is what its status should say, in a type of its translator's.
+	Status any
 }
 
 // Certificate is a certificate in use. Translation has no clock, so its expiry is for callers to check.

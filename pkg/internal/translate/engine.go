@@ -198,6 +198,8 @@ type Serving struct {
 	Pending bool
 	// MissingService and NoEndpoints say that some backend of it has nowhere to send requests.
 	MissingService, NoEndpoints bool
+	// Status is that of its Claim, which nobody may change.
+	Status any
 }
 
 // Serving returns how an object is served, or false if it is not ours.
@@ -214,6 +216,7 @@ func (e *Engine) Serving(object Key) (Serving, bool) {
 		Resources:      make(map[model.Key]model.Hash, len(claim.Keys)),
 		Pending:        n.held || slices.ContainsFunc(n.keeps, func(kept *node) bool { return kept.held }),
 		MissingService: claim.MissingService,
+		Status:         claim.Status,
 	}
 	for _, key := range claim.Keys {
 		if resource, found := e.ledger.resources[key]; found {

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 )
 
 // Memory is the Source that files, informers and tests feed. It builds each
@@ -163,7 +162,7 @@ func (p postings) remove(key Key, terms []Term) {
 
 // translatesAlike reports whether two versions of an object differ only in what translation ignores.
 func translatesAlike(a, b Object) bool {
-	if !a.GetCreationTimestamp().Time.Equal(b.GetCreationTimestamp().Time) ||
+	if a.GetUID() != b.GetUID() || a.GetGeneration() != b.GetGeneration() || !a.GetCreationTimestamp().Time.Equal(b.GetCreationTimestamp().Time) ||
 		!maps.Equal(a.GetLabels(), b.GetLabels()) || !maps.Equal(a.GetAnnotations(), b.GetAnnotations()) {
 		return false
 	}
@@ -172,20 +171,13 @@ func translatesAlike(a, b Object) bool {
 
 func content(object Object) []any {
 	switch o := object.(type) {
-	case *networkingv1.Ingress:
-		return []any{&o.Spec}
-	case *networkingv1.IngressClass:
-		return []any{&o.Spec}
-	case *corev1.Service:
-		return []any{&o.Spec}
 	case *discoveryv1.EndpointSlice:
 		return []any{o.AddressType, o.Endpoints, o.Ports}
 	case *corev1.Secret:
 		return []any{o.Data}
 	case *corev1.ConfigMap:
 		return []any{o.Data}
-	case *corev1.Namespace:
-		return nil
 	}
-	return []any{object}
+	// Every other kind says all that it means in its spec.
+	return []any{reflect.ValueOf(object).Elem().FieldByName("Spec").Addr().Interface()}
 }

@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+
+	"lintel.dev/lintel/pkg/internal/filter/metrics"
 )
 
 // Options are the flags that bear on translation. Start from DefaultOptions.
@@ -28,6 +30,14 @@ type Options struct {
 	// NamespaceSelector, if set, limits Ingresses to the namespaces that it matches.
 	NamespaceSelector labels.Selector
 	HostOwnership     HostOwnership
+
+	// GatewayController is the spec.controllerName of our GatewayClasses.
+	GatewayController string
+	// AssumeGatewayClass, if set, names a class that is ours while no such object exists.
+	AssumeGatewayClass string
+	// ShareGateways serves every Gateway from the Ingress proxy, as one process
+	// must. Ports 80 and 443 are then HTTPPort and HTTPSPort.
+	ShareGateways bool
 
 	ConfigMap             types.NamespacedName
 	TCPServicesConfigMap  types.NamespacedName
@@ -53,6 +63,8 @@ type Options struct {
 	// ReservedPorts are the process's other ports, which no TCP or UDP service may take.
 	ReservedPorts   []uint16
 	HealthCheckPath string
+	// HTTP3 serves every HTTPS port over QUIC too.
+	HTTP3 bool
 
 	Metrics Metrics
 	// GeoIPEditions are the MaxMind databases that the proxy loads.
@@ -89,11 +101,26 @@ type Metrics struct {
 	MaxBuckets    uint32
 }
 
+// MetricsExport returns how the proxy is to export request metrics, or nil if it is not to.
+func (o *Options) MetricsExport() *metrics.Export {
+	m := o.Metrics
+	if !m.Enabled {
+		return nil
+	}
+	return &metrics.Export{
+		Class: o.ControllerClass, PerHost: m.PerHost, PerUndefinedHost: m.PerUndefinedHost,
+		StatusClasses: m.StatusClasses, Exclude: m.Exclude,
+		TimeBuckets: m.TimeBuckets, LengthBuckets: m.LengthBuckets, SizeBuckets: m.SizeBuckets,
+		BucketFactor: m.BucketFactor, MaxBuckets: m.MaxBuckets,
+	}
+}
+
 // DefaultOptions returns the defaults of ingress-nginx's flags.
 func DefaultOptions() Options {
 	return Options{
 		ControllerClass:            "k8s.io/ingress-nginx",
 		IngressClass:               "nginx",
+		GatewayController:          "lintel.dev/gateway-controller",
 		HostOwnership:              HostsShared,
 		AnnotationsPrefix:          DefaultAnnotationsPrefix,
 		EnableAnnotationValidation: true,

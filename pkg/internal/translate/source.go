@@ -8,6 +8,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"lintel.dev/lintel/pkg/internal/finding"
 )
@@ -21,6 +22,17 @@ const (
 	Secret        = "Secret"
 	ConfigMap     = "ConfigMap"
 	Namespace     = "Namespace"
+
+	GatewayClass     = "GatewayClass"
+	Gateway          = "Gateway"
+	ListenerSet      = "ListenerSet"
+	HTTPRoute        = "HTTPRoute"
+	GRPCRoute        = "GRPCRoute"
+	TLSRoute         = "TLSRoute"
+	TCPRoute         = "TCPRoute"
+	UDPRoute         = "UDPRoute"
+	ReferenceGrant   = "ReferenceGrant"
+	BackendTLSPolicy = "BackendTLSPolicy"
 )
 
 // Key names an object, whether or not it exists.
@@ -47,6 +59,26 @@ func KeyOf(object Object) (Key, bool) {
 		key.Kind = ConfigMap
 	case *corev1.Namespace:
 		key.Kind, key.Namespace = Namespace, ""
+	case *gatewayv1.GatewayClass:
+		key.Kind, key.Namespace = GatewayClass, ""
+	case *gatewayv1.Gateway:
+		key.Kind = Gateway
+	case *gatewayv1.ListenerSet:
+		key.Kind = ListenerSet
+	case *gatewayv1.HTTPRoute:
+		key.Kind = HTTPRoute
+	case *gatewayv1.GRPCRoute:
+		key.Kind = GRPCRoute
+	case *gatewayv1.TLSRoute:
+		key.Kind = TLSRoute
+	case *gatewayv1.TCPRoute:
+		key.Kind = TCPRoute
+	case *gatewayv1.UDPRoute:
+		key.Kind = UDPRoute
+	case *gatewayv1.ReferenceGrant:
+		key.Kind = ReferenceGrant
+	case *gatewayv1.BackendTLSPolicy:
+		key.Kind = BackendTLSPolicy
 	default:
 		return Key{}, false
 	}

@@ -41,6 +41,13 @@ func apply(x *exchange.Exchange, step *headeredit.Step) {
 		outbound.Set(step.Name, step.Value.Expand(x))
 	case headeredit.Add:
 		outbound.Add(step.Name, step.Value.Expand(x))
+	case headeredit.Append:
+		if !outbound.Has(step.Name) {
+			for value := range x.Request.Header.Values(step.Name) {
+				outbound.Add(step.Name, value)
+			}
+		}
+		outbound.Add(step.Name, step.Value.Expand(x))
 	case headeredit.Default:
 		if !outbound.Has(step.Name) && !x.Request.Header.Has(step.Name) {
 			outbound.Add(step.Name, step.Value.Expand(x))

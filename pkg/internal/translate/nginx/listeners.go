@@ -46,6 +46,7 @@ var listenersFeature = feature{
 		}
 		secure := plain
 		secure.Name, secure.Protocol, secure.Port, secure.PublicPort = "https", model.ListenHTTPS, s.flags().HTTPSPort, 443
+		secure.HTTP3 = s.flags().HTTP3
 		if s.flags().EnableSSLPassthrough {
 			secure.Passthrough, secure.ProxyHeaderTimeout = true, proxyHeaderTimeout.get(s)
 		}

@@ -9,13 +9,8 @@ import (
 var metricsFeature = feature{
 	title: "Metrics",
 	settings: func(s *settings) {
-		if m := s.flags().Metrics; m.Enabled {
-			s.filters.add(metrics.Config{Export: &metrics.Export{
-				Class: s.flags().ControllerClass, PerHost: m.PerHost, PerUndefinedHost: m.PerUndefinedHost,
-				StatusClasses: m.StatusClasses, Exclude: m.Exclude,
-				TimeBuckets: m.TimeBuckets, LengthBuckets: m.LengthBuckets, SizeBuckets: m.SizeBuckets,
-				BucketFactor: m.BucketFactor, MaxBuckets: m.MaxBuckets,
-			}})
+		if export := s.flags().MetricsExport(); export != nil {
+			s.filters.add(metrics.Config{Export: export})
 		}
 	},
 	// The host counts, and not each route, so that the 503s of a closed route show too.

@@ -1,0 +1,98 @@
+package gateway
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/translate"
+	"lintel.dev/lintel/pkg/internal/translate/service"
+)
+
+// servicePort is a port of a Service, by its number.
+type servicePort struct {
+	service  translate.Key
+	port     int32
+	protocol corev1.Protocol
+}
+
+func (s servicePort) find(c *translate.Context) (service.Target, error) {
+	object, err := translate.Get[*corev1.Service](c, s.service)
+	if err != nil {
+		return service.Target{}, err
+	}
+	external := object.Spec.Type == corev1.ServiceTypeExternalName
+	i := slices.IndexFunc(object.Spec.Ports, func(port corev1.ServicePort) bool {
+		return port.Port == s.port && cmp.Or(port.Protocol, corev1.ProtocolTCP) == s.protocol
+	})
+	switch {
+	case external && c.Options().DisableExternalName:
+		return service.Target{}, errors.New("the controller runs with --disable-svc-external-name")
+	case i >= 0:
+		return service.Target{Service: object, Port: object.Spec.Ports[i]}, nil
+	case external && s.port > 0:
+		return service.Target{Service: object, Port: corev1.ServicePort{Port: s.port}}, nil
+	}
+	return service.Target{}, fmt.Errorf("it has no %s port %d", s.protocol, s.port)
+}
+
+// target is how a port of a Service is spoken to, or why it cannot be.
+type target struct {
+	http2 bool
+	// tls is nil where no BackendTLSPolicy applies.
+	tls     *tlsPolicy
+	problem problem
+	missing bool
+}
+
+// targetUnit keeps the edits of a Service that change nothing of this from its routes.
+type targetUnit servicePort
+
+func (u targetUnit) Translate(c *translate.Context) target {
+	found, err := servicePort(u).find(c)
+	if err != nil {
+		return target{problem: unreadable(gatewayv1.RouteReasonBackendNotFound, "", u.service, err), missing: errors.Is(err, translate.ErrNotFound)}
+	}
+	protocol := strings.ToLower(ptr.Deref(found.Port.AppProtocol, ""))
+	return target{
+		http2: slices.Contains([]string{"kubernetes.io/h2c", "grpc", "http2"}, protocol),
+		tls:   tlsPolicyFor(c, u.service, found.Port.Name),
+	}
+}
+
+// backendUnit publishes a port of a Service to one group of proxies.
+type backendUnit struct {
+	group string
+	servicePort
+	// policy, if set, is the RoutePolicy that has a say in this copy of the backend.
+	policy translate.Key
+}
+
+func (u backendUnit) name() string {
+	name := fmt.Sprintf("%s/%s:%d/%s", u.service.Namespace, u.service.Name, u.port, u.protocol)
+	if u.policy != (translate.Key{}) {
+		name += " under " + u.policy.String()
+	}
+	return name
+}
+
+func (u backendUnit) Translate(c *translate.Context) struct{} {
+	out := &model.Backend{Group: u.group, Name: u.name(), Label: fmt.Sprintf("%s-%s-%d", u.service.Namespace, u.service.Name, u.port)}
+	if found, err := u.find(c); err == nil {
+		found.Fill(c, out)
+	}
+	c.Publish(out)
+	return struct{}{}
+}
+
+func useBackend(c *translate.Context, u backendUnit) string {
+	translate.Keep(c, u)
+	return u.name()
+}

@@ -1,0 +1,120 @@
+package gateway
+
+import (
+	"net/http"
+	"strconv"
+
+	"lintel.dev/lintel/pkg/internal/filter/forwarded"
+	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/translate"
+)
+
+// draft is one match of one rule on one listener, on its way to being a route of the model.
+type draft struct {
+	c        *translate.Context
+	listener *listener
+	route    *route
+	rule     *rule
+	match    match
+
+	filters []model.FilterConfig
+	// backendPolicy gives the route copies of its backends, for that policy to change.
+	backendPolicy translate.Key
+	// out gets its filters and backends last.
+	out model.Route
+}
+
+// group names the proxies that serve the route. What it refers to must be published to them.
+func (d *draft) group() string { return d.listener.gateway.group }
+
+func (d *draft) build() model.Route {
+	d.out = model.Route{Match: d.match.Match, Origin: d.route.origin(d.rule, d.match.field), Transport: d.rule.transport}
+	d.out.Origin.Path = d.match.Path.Value
+	if d.rule.broken {
+		return model.Route{Match: d.out.Match, Origin: d.out.Origin, Backends: []model.RouteBackend{d.failure(0)}}
+	}
+	d.filters = append(d.configure(d.rule.filters), forwarded.Config{})
+	if d.out.Closed != "" {
+		return model.Route{Match: d.out.Match, Origin: d.out.Origin, Closed: d.out.Closed}
+	}
+	for _, backend := range d.rule.backends {
+		d.out.Backends = append(d.out.Backends, d.use(backend))
+	}
+	if len(d.out.Backends) == 0 {
+		d.out.Backends = []model.RouteBackend{d.failure(0)}
+	}
+	d.out.Filters = encode(d.filters)
+	return d.out
+}
+
+func (rt *route) origin(r *rule, field finding.Field) model.Origin {
+	origin := model.Origin{Kind: rt.key.Kind, Namespace: rt.key.Namespace, Name: rt.key.Name, Field: string(field)}
+	if len(r.backends) > 0 {
+		origin.Service, origin.ServicePort = r.backends[0].service.Name, strconv.Itoa(int(r.backends[0].port))
+	}
+	return origin
+}
+
+func (d *draft) configure(filters []filter) []model.FilterConfig {
+	var configs []model.FilterConfig
+	for _, f := range filters {
+		if config := f(d); config != nil {
+			configs = append(configs, config)
+		}
+	}
+	return configs
+}
+
+func encode(configs []model.FilterConfig) []model.Filter {
+	var filters []model.Filter
+	for _, config := range configs {
+		filters = append(filters, model.NewFilter(config))
+	}
+	return filters
+}
+
+// failure answers a share of the requests with 500, or with what a gRPC client reads as UNAVAILABLE.
+func (d *draft) failure(weight uint32) model.RouteBackend {
+	if d.route.key.Kind == translate.GRPCRoute {
+		return model.RouteBackend{Status: http.StatusServiceUnavailable, Weight: weight}
+	}
+	return model.RouteBackend{Status: http.StatusInternalServerError, Weight: weight}
+}
+
+func (d *draft) use(backend backendRef) model.RouteBackend {
+	transport, usable := d.transportTo(backend, d.out.Transport)
+	if !usable {
+		return d.failure(backend.weight)
+	}
+	use := model.RouteBackend{
+		Name:   useBackend(d.c, backendUnit{d.group(), backend.servicePort, d.backendPolicy}),
+		Weight: backend.weight, Filters: encode(d.configure(backend.filters)),
+	}
+	if transport.Protocol != d.out.Transport.Protocol || transport.TLS != nil {
+		use.Transport = &transport
+	}
+	return use
+}
+
+// transportTo adapts a transport to a backend. It reports false where TLS is called for and cannot be had as asked.
+func (d *draft) transportTo(backend backendRef, transport model.Transport) (model.Transport, bool) {
+	if backend.http2 || d.route.key.Kind == translate.GRPCRoute {
+		transport.Protocol = model.BackendHTTP2
+	}
+	policy, g := backend.tls, d.listener.gateway
+	if backend.broken || policy == nil {
+		return transport, !backend.broken
+	}
+	if !policy.rejected.none() || !g.badClientCertificate.none() {
+		return transport, false
+	}
+	transport.TLS = new(policy.config)
+	if policy.ownAuthorities {
+		transport.TLS.Secret = sendAuthorities(d.c, g.group, authoritiesUnit{owner: policy.key})
+	}
+	if g.clientCertificate != (translate.Key{}) {
+		transport.TLS.ClientSecret = sendKeyPair(d.c, g.group, g.clientCertificate)
+	}
+	return transport, true
+}
