@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	edgev1alpha1 "lintel.dev/lintel/pkg/apis/edge/v1alpha1"
 	"lintel.dev/lintel/pkg/internal/finding"
 )
 
@@ -33,6 +34,8 @@ const (
 	UDPRoute         = "UDPRoute"
 	ReferenceGrant   = "ReferenceGrant"
 	BackendTLSPolicy = "BackendTLSPolicy"
+
+	RoutePolicy = "RoutePolicy"
 )
 
 // Key names an object, whether or not it exists.
@@ -79,6 +82,8 @@ func KeyOf(object Object) (Key, bool) {
 		key.Kind = ReferenceGrant
 	case *gatewayv1.BackendTLSPolicy:
 		key.Kind = BackendTLSPolicy
+	case *edgev1alpha1.RoutePolicy:
+		key.Kind = RoutePolicy
 	default:
 		return Key{}, false
 	}
