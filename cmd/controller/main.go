@@ -1,15 +1,18 @@
-// The controller translates Ingresses, streams the result to the proxies, and writes status.
+// The controller translates Ingresses and Gateway API objects, streams the result to the proxies, and writes status.
 package main
 
 import (
+	"lintel.dev/lintel/pkg/reconciler/gateway"
+	"lintel.dev/lintel/pkg/reconciler/gateway/provisioner"
 	"lintel.dev/lintel/pkg/reconciler/ingress"
 	"lintel.dev/lintel/pkg/reconciler/stream"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
 
 func main() {
-	sharedmain.With(&ingress.Options{}, &stream.Options{}).Main("controller",
+	sharedmain.With(&ingress.Options{}, &stream.Options{}, &provisioner.Options{}).Main("controller",
 		ingress.NewController,
+		gateway.NewController,
 		stream.NewController,
 	)
 }

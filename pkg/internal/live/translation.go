@@ -22,7 +22,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/internal/translate"
-	"lintel.dev/lintel/pkg/internal/translate/nginx"
+	"lintel.dev/lintel/pkg/internal/translate/translators"
 )
 
 var translationTime = stats.Float64("lintel_translation_seconds", "Time to translate one batch of changes.", stats.UnitSeconds)
@@ -75,7 +75,7 @@ func New(options translate.Options, queue *feed.Queue, fetcher Fetcher, proxies 
 	memory := translate.NewMemory(translate.Secret, translate.ConfigMap)
 	return &Translation{
 		Memory:    memory,
-		Engine:    translate.NewEngine(memory, options, nginx.Translator{}),
+		Engine:    translate.NewEngine(memory, options, translators.All()...),
 		queue:     queue,
 		fetcher:   fetcher,
 		proxies:   proxies,

@@ -16,6 +16,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/flags"
 	"lintel.dev/lintel/pkg/internal/health"
 	"lintel.dev/lintel/pkg/internal/serving"
+	"lintel.dev/lintel/pkg/reconciler/gateway"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
 
@@ -37,14 +38,19 @@ type Proxy interface {
 // Embed adds the flags of sharedmain to a set on which config is registered.
 func Embed(set *pflag.FlagSet, config *flags.Config) *Embedded {
 	e := &Embedded{options: Options{set: set, config: config}, process: sharedmain.DefaultConfig()}
+	e.options.addGates()
 	e.process.AddFlags(set)
 	return e
 }
+
+// HTTP3 reports whether that feature gate is on, once the flags are parsed.
+func (e *Embedded) HTTP3() bool { return *e.options.http3 }
 
 // Run configures the proxy until ctx ends. It adds its checks and metrics to a health server that the caller serves.
 // In a pod, NODE_NAME gives the proxy its zone, and the Ingresses their address if no flag does.
 func (e *Embedded) Run(ctx context.Context, proxy Proxy, probes *health.Server) error {
 	e.process.Health = probes
+	e.options.config.Translate.ShareGateways = true
 	ctx, err := e.options.apply(ctx, e.process)
 	if err != nil {
 		return err
@@ -60,7 +66,7 @@ func (e *Embedded) Run(ctx context.Context, proxy Proxy, probes *health.Server) 
 		}
 		return nil
 	}
-	return sharedmain.New("controller", e.process).Run(serving.With(ctx, serving.NewLocal(proxy, node)), connect, NewController)
+	return sharedmain.New("controller", e.process).Run(serving.With(ctx, serving.NewLocal(proxy, node)), connect, NewController, gateway.NewController)
 }
 
 // observeLogging passes over a bad edit, which sharedmain reports.

@@ -15,11 +15,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/reference"
 	"knative.dev/pkg/system"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	edgev1alpha1 "lintel.dev/lintel/pkg/apis/edge/v1alpha1"
 	"lintel.dev/lintel/pkg/internal/translate"
 )
 
@@ -31,6 +34,13 @@ const (
 	// eventLifetime is how long the API server keeps an event, by default.
 	eventLifetime = time.Hour
 )
+
+// eventKinds knows the API version of every kind that is translated, which informers leave out of their objects.
+var eventKinds = sync.OnceValue(func() *runtime.Scheme {
+	kinds := runtime.NewScheme()
+	utilruntime.Must(errors.Join(scheme.AddToScheme(kinds), gatewayv1.Install(kinds), edgev1alpha1.AddToScheme(kinds)))
+	return kinds
+})
 
 // eventLog records each event once. An event's name derives from its content, so a restart or a new leader repeats none.
 // client-go's recorder would repeat them, and drops events when many objects have one at once.
@@ -98,7 +108,7 @@ func (l *eventLog) record(ctx context.Context, key translate.Key, object transla
 
 // write creates an event. If it exists, only a recurrence is news, and moves its time forward.
 func (l *eventLog) write(ctx context.Context, object translate.Object, name string, e event, recurs bool) error {
-	involved, err := reference.GetReference(scheme.Scheme, object.(runtime.Object))
+	involved, err := reference.GetReference(eventKinds(), object.(runtime.Object))
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 type Options struct {
 	set    *pflag.FlagSet
 	config *flags.Config
+	http3  *bool
 	// notes are about the flags themselves, and are logged at start.
 	notes []finding.Finding
 }
@@ -31,7 +32,10 @@ type optionsKey struct{}
 func (o *Options) AddFlags(set *pflag.FlagSet) {
 	o.set, o.config = set, flags.Defaults()
 	o.config.Register(set)
+	o.addGates()
 }
+
+func (o *Options) addGates() { o.http3 = sharedmain.Gate(o.set, "HTTP3", false) }
 
 // Configure implements sharedmain.Options.
 func (o *Options) Configure(ctx context.Context, process *sharedmain.Config) (context.Context, error) {
@@ -53,6 +57,7 @@ func (o *Options) Configure(ctx context.Context, process *sharedmain.Config) (co
 // apply carries over the flags that mean the same with the proxy in this process and without.
 func (o *Options) apply(ctx context.Context, process *sharedmain.Config) (context.Context, error) {
 	config := o.config
+	config.Translate.HTTP3 = *o.http3
 	if !config.Election.Disabled && len(validation.IsDNS1123Subdomain(strings.ToLower(config.Election.ID))) > 0 {
 		return nil, fmt.Errorf("--election-id %q cannot be part of a Lease's name; use letters, digits, hyphens and dots", config.Election.ID)
 	}
