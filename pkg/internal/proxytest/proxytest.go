@@ -155,7 +155,7 @@ func Backend(t testing.TB, name string, handlers ...http.HandlerFunc) *model.Bac
 // other. It speaks HTTP/1.1 and checks no certificate, until a test changes it.
 func (p *Proxy) Transport() *http.Transport {
 	transport := &http.Transport{
-		TLSClientConfig:    &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // tests look at the certificate
+		TLSClientConfig:    &tls.Config{InsecureSkipVerify: true},
 		DisableCompression: true,
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			listener := HTTP
