@@ -11,6 +11,8 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/filter"
+	"lintel.dev/lintel/pkg/internal/headeredit"
+	"lintel.dev/lintel/pkg/internal/model"
 )
 
 // AnyOrigin allows every request, even one that names no origin.
@@ -36,10 +38,26 @@ func (Config) Kind() string { return "cors" }
 
 // Build implements filter.Config.
 func (c Config) Build(_ filter.Env, next exchange.Handler) (exchange.Handler, error) {
-	h := &handler{origins: c.Origins, anyOrigin: slices.Contains(c.Origins, AnyOrigin), next: next}
+	return &handler{origins: c.Origins, anyOrigin: slices.Contains(c.Origins, AnyOrigin), headers: c.headers(), next: next}, nil
+}
+
+// allowedOrigin is a variable that no template can name. It holds what the filter allowed, if anything.
+const allowedOrigin = "cors.origin"
+
+// Edits set the filter's headers again, for a route whose later edits must not override them.
+func (c Config) Edits() []headeredit.Edit {
+	origin := model.Template{{Variable: allowedOrigin}}
+	edits := []headeredit.Edit{{Op: headeredit.Set, Name: "Access-Control-Allow-Origin", Value: origin, When: origin}}
+	for _, h := range c.headers() {
+		edits = append(edits, headeredit.Edit{Op: headeredit.Set, Name: h.name, Value: model.Literal(h.value), When: origin})
+	}
+	return edits
+}
+
+func (c Config) headers() (headers []header) {
 	add := func(name, value string) {
 		if value != "" {
-			h.headers = append(h.headers, header{name, value})
+			headers = append(headers, header{name, value})
 		}
 	}
 	if c.Credentials {
@@ -49,7 +67,7 @@ func (c Config) Build(_ filter.Env, next exchange.Handler) (exchange.Handler, er
 	add("Access-Control-Allow-Headers", c.Headers)
 	add("Access-Control-Expose-Headers", c.Expose)
 	add("Access-Control-Max-Age", strconv.Itoa(c.MaxAge))
-	return h, nil
+	return headers
 }
 
 type header struct{ name, value string }
@@ -69,6 +87,7 @@ func (h *handler) Serve(x *exchange.Exchange) {
 		origin = x.Request.Header.Joined("Origin")
 		if !slices.ContainsFunc(h.origins, func(allowed string) bool { return matches(allowed, origin) }) {
 			h.next.Serve(x)
+			x.Vars.Set(allowedOrigin, nil) // An earlier route of this request may have allowed it.
 			return
 		}
 	}
@@ -77,6 +96,10 @@ func (h *handler) Serve(x *exchange.Exchange) {
 	} else {
 		h.next.Serve(x)
 	}
+	if x.Rerouted() {
+		return
+	}
+	x.Vars.Set(allowedOrigin, origin)
 	x.Response.Header.Set("Access-Control-Allow-Origin", origin)
 	for _, header := range h.headers {
 		x.Response.Header.SetString(header.name, header.value)

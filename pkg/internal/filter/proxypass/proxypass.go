@@ -28,6 +28,8 @@ type Config struct {
 	NamedBy   filter.Author   `json:"byOperator,omitempty"`
 	// KeepHost sends the Host that the route would, and not the URL's.
 	KeepHost bool `json:"keepHost,omitempty"`
+	// OnlyTarget takes nothing but the target from the URL, and lets the request go on to the route's backends.
+	OnlyTarget bool `json:"onlyTarget,omitempty"`
 }
 
 var errLeavesPath = errors.New("the request's path would climb out of the path of proxy_pass")
@@ -37,6 +39,9 @@ func (Config) Kind() string { return "proxypass" }
 
 // Build implements filter.Config.
 func (c Config) Build(env filter.Env, next exchange.Handler) (exchange.Handler, error) {
+	if c.OnlyTarget {
+		return c.retargeting(next), nil
+	}
 	send, err := c.sender(env)
 	if err != nil {
 		return nil, err
@@ -47,7 +52,7 @@ func (c Config) Build(env filter.Env, next exchange.Handler) (exchange.Handler, 
 			next.Serve(x)
 			return
 		}
-		host := x.Outbound.Host
+		host, target := x.Outbound.Host, x.Outbound.Target
 		if err := x.Outbound.SetURL(url.Expand(x)); err != nil {
 			x.Fail(http.StatusInternalServerError, err)
 			return
@@ -55,12 +60,30 @@ func (c Config) Build(env filter.Env, next exchange.Handler) (exchange.Handler, 
 		if c.KeepHost {
 			x.Outbound.Host = host
 		}
+		if x.Outbound.Target == nil {
+			x.Outbound.Target = target
+		}
 		if err := c.replacePrefix(x); err != nil {
 			x.Fail(http.StatusBadRequest, err)
 			return
 		}
 		send.Serve(x)
 	}), nil
+}
+
+func (c Config) retargeting(next exchange.Handler) exchange.Handler {
+	url := vars.Compile(c.URL)
+	return exchange.HandlerFunc(func(x *exchange.Exchange) {
+		if c.When == "" || len(x.Variable(c.When)) > 0 {
+			var aimed exchange.Outbound
+			if err := aimed.SetURL(url.Expand(x)); err != nil {
+				x.Fail(http.StatusInternalServerError, err)
+				return
+			}
+			x.Outbound.Target = aimed.Target
+		}
+		next.Serve(x)
+	})
 }
 
 func (c Config) sender(env filter.Env) (exchange.Handler, error) {

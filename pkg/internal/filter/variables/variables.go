@@ -3,6 +3,7 @@
 package variables
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -28,6 +29,8 @@ type Definition struct {
 	Geo     *Geo           `json:"geo,omitempty"`
 	Split   *Split         `json:"split,omitempty"`
 	Expiry  *Expiry        `json:"expiry,omitempty"`
+	// FirstLabel takes the subject up to its first dot. Unlike a pattern, it leaves $1 alone.
+	FirstLabel bool `json:"firstLabel,omitempty"`
 }
 
 // Kind implements filter.Config.
@@ -58,6 +61,11 @@ func (d Definition) table() (table, error) {
 		return d.Split.lookup, nil
 	case d.Expiry != nil:
 		return d.Expiry.lookup, nil
+	case d.FirstLabel:
+		return func(_ *exchange.Exchange, subject []byte) []byte {
+			label, _, _ := bytes.Cut(subject, []byte("."))
+			return label
+		}, nil
 	}
 	return nil, errors.New("this proxy does not know its kind of table; upgrade it")
 }

@@ -274,3 +274,9 @@ func TestLogKeysThatCannotApplyAreReported(t *testing.T) {
 	s.Get("http://shop.test/")
 	waitForLog(t, s, "200 ")
 }
+
+func TestAVariableOnlyNginxHasIsADifference(t *testing.T) {
+	s := ingresstest.New(t)
+	s.Configure(Values{"log-format-upstream": "$status $request_body"})
+	want(t, "whether it differs", s.WantFinding(finding.Warning, "log-format-upstream", "nginx's $request_body").Differs, true)
+}

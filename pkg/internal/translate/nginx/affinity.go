@@ -18,6 +18,8 @@ var attributeType = value.Refine(value.Text, "text", "text without a semicolon",
 	return text, nil
 })
 
+var cookieNameType = value.Refine(value.HeaderName, "cookie name", "a cookie name such as route", unchanged[string])
+
 var (
 	affinity = &option[string]{
 		name: "affinity", in: annotation, kind: value.OneOf("cookie"), scope: perBackend,
@@ -32,7 +34,7 @@ var (
 		doc: "On a canary: `sticky` takes over the main backend's affinity, so that a client stays on its side. `legacy` has none.",
 	}
 	cookieName = &option[string]{
-		name: "session-cookie-name", in: annotation, kind: value.HeaderName, fallback: "INGRESSCOOKIE", risk: medium, scope: perBackend, chars: plainChars,
+		name: "session-cookie-name", in: annotation, kind: cookieNameType, fallback: "INGRESSCOOKIE", risk: medium, scope: perBackend, chars: plainChars,
 		doc: "The name of the cookie.",
 	}
 	cookiePath = &option[string]{

@@ -40,7 +40,12 @@ func (in *ingress) readAnnotations() {
 
 func (in *ingress) readAnnotation(e *entry, text string, at place) {
 	if strings.TrimSpace(text) == "" && !e.parsesEmpty {
-		in.report(at.note("it is empty, which is the same as leaving it out"))
+		const message = "it is empty, which is the same as leaving it out"
+		if e.feature.protects && e.onError != useDefault && e.risk != critical {
+			in.report(at.warning(message+", so it guards nothing", "give it a value, or remove it"))
+		} else {
+			in.report(at.note(message))
+		}
 		return
 	}
 	w := written{field: at.field, text: text}

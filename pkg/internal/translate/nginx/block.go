@@ -1,6 +1,8 @@
 package nginx
 
 import (
+	"net/http"
+	"slices"
 	"strings"
 
 	"lintel.dev/lintel/pkg/internal/filter/blocklist"
@@ -48,10 +50,27 @@ var blockFeature = feature{
 	options:  []declaration{blockedAgents, blockedReferers},
 	protects: true,
 	settings: func(s *settings) {
-		for _, config := range []blocklist.Config{blockedAgents.get(s), blockedReferers.get(s)} {
-			if len(config.Values)+len(config.Patterns) > 0 {
-				s.filters.add(config)
-			}
+		if !blocksOnHosts(s) {
+			s.filters = append(s.filters, blocklists(s)...)
 		}
 	},
+	host: func(h *host) {
+		if blocksOnHosts(h) {
+			h.filters = append(h.filters, blocklists(h)...)
+		}
+	},
+}
+
+// blocksOnHosts reports whether the refusal needs an error page, which only a host has.
+func blocksOnHosts(h holder) bool {
+	return slices.Contains(globalCustomErrors.get(h).statuses, http.StatusForbidden)
+}
+
+func blocklists(h holder) (lists filters) {
+	for _, config := range []blocklist.Config{blockedAgents.get(h), blockedReferers.get(h)} {
+		if len(config.Values)+len(config.Patterns) > 0 {
+			lists.add(config)
+		}
+	}
+	return lists
 }

@@ -117,3 +117,14 @@ func TestCustomErrorsWithoutAnyBackend(t *testing.T) {
 	s.WantStatus(http.StatusServiceUnavailable, "http://shop.test/")
 	s.WantFinding(finding.Invalid, "custom-http-errors", "refused")
 }
+
+func TestBlockedClientsGetTheGlobalErrorPage(t *testing.T) {
+	s, _ := errorsSite(t)
+	s.Configure(Values{"custom-http-errors": "403", "block-user-agents": "Grabber", "block-referers": "spam"})
+	s.Ingress("shop", nil, "shop.test Prefix / web")
+	s.WantStatus(http.StatusOK, "http://shop.test/200")
+	for _, header := range []string{"User-Agent: Grabber", "Referer: spam"} {
+		s.WantStatus(http.StatusGone, "http://shop.test/200", header)
+		s.WantStatus(http.StatusGone, "http://unknown.test/", header)
+	}
+}

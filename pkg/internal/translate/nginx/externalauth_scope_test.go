@@ -139,3 +139,18 @@ func TestAuthMistakesNeverOpenARoute(t *testing.T) {
 	s.Ingress("admin", Values{"auth-url": "https://$host/oauth2/auth"}, "- Prefix /admin web")
 	s.WantFinding(finding.Warning, "a client can choose the auth service")
 }
+
+func TestAnEmptyGuardIsPointedOut(t *testing.T) {
+	s, _ := gateSite(t)
+	s.Ingress("shop", Values{"auth-url": ""}, "shop.test Prefix / web")
+	s.WantStatus(200, "http://shop.test/")
+	s.WantFinding(finding.Warning, "auth-url", "guards nothing")
+}
+
+func TestTheAuthCallSharesTheRequestID(t *testing.T) {
+	s, gate := gateSite(t)
+	s.Ingress("shop", Values{"auth-url": gate.url, "auth-keepalive": "8", "auth-keepalive-share-vars": "true"}, "shop.test Prefix / web")
+	id := s.Through("http://shop.test/", admitted).Header.Get("X-Request-Id")
+	want(t, "the length of the request's id", len(id), 32)
+	want(t, "the call's id", gate.wantCalls(t, 1)[0].Header.Get("X-Request-Id"), id)
+}

@@ -77,7 +77,7 @@ type (
 	// globalResponseEdits and globalRequestEdits are notes of the ConfigMap.
 	globalResponseEdits []headeredit.Edit
 	globalRequestEdits  []headeredit.Edit
-	// customResponseEdits is a note of an Ingress. Its edits come after all others.
+	// customResponseEdits is a note of an Ingress. Its edits come after those of the ConfigMap and of snippets.
 	customResponseEdits []headeredit.Edit
 )
 
@@ -161,23 +161,16 @@ func addHeaderFilters(r *route) {
 	if edits, found := recall[globalRequestEdits](r.config.notes); found {
 		r.filters.add(requestheaders.Config{Edits: edits})
 	}
-	custom, hasCustom := recall[customResponseEdits](r.ingress.notes)
-	if inherited, changed := inheritedResponseEdits(r); hasCustom || changed {
-		r.filters.add(responseheaders.Config{Edits: append(inherited, custom...), Final: true})
-	}
-}
-
-// inheritedResponseEdits returns those of add-headers, changed to give way to the route's own CORS headers.
-func inheritedResponseEdits(r *route) (edits []headeredit.Edit, changed bool) {
 	global, _ := recall[globalResponseEdits](r.config.notes)
-	_, hasCORS := filterOf[cors.Config](r.filters)
-	for _, edit := range global {
-		if hasCORS && strings.HasPrefix(strings.ToLower(edit.Name), "access-control-") {
-			edit.Op, changed = headeredit.Default, true
-		}
-		edits = append(edits, edit)
+	custom, _ := recall[customResponseEdits](r.ingress.notes)
+	edits := slices.Concat([]headeredit.Edit(global), []headeredit.Edit(custom))
+	// ingress-nginx sets the CORS headers in an if, which has the last word.
+	if sharing, enabled := filterOf[cors.Config](r.filters); enabled && len(edits) > 0 {
+		edits = append(edits, sharing.Edits()...)
 	}
-	return edits, changed
+	if len(edits) > len(global) {
+		r.filters.add(responseheaders.Config{Edits: edits, Final: true})
+	}
 }
 
 // speaksHTTP1 reports whether nginx's proxy_* directives apply to the route. Those for gRPC and FastCGI have other names.

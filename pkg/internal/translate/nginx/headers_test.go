@@ -68,6 +68,10 @@ func TestTheMoreSpecificHeaderWins(t *testing.T) {
 	ingresstest.WantHeaders(t, s.Get("http://api.test/", "Origin: https://app.test").Header, "Access-Control-Allow-Origin: https://app.test")
 	ingresstest.WantHeaders(t, s.Get("http://api.test/", "Origin: https://other.test").Header, "Access-Control-Allow-Origin: https://home.test")
 	ingresstest.WantHeaders(t, s.Get("https://shop.test/").Header, "Strict-Transport-Security: max-age=0")
+
+	s.Service("own", ingresstest.Answer(http.StatusOK, "own", "Access-Control-Allow-Origin: *"))
+	s.Ingress("api", Values{"enable-cors": "true", "cors-allow-origin": "https://app.test"}, "api.test Prefix / own")
+	ingresstest.WantHeaders(t, s.Get("http://api.test/", "Origin: https://other.test").Header, "Access-Control-Allow-Origin: https://home.test")
 }
 
 func TestProxySetHeaders(t *testing.T) {

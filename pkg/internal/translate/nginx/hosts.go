@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	tables "lintel.dev/lintel/pkg/internal/filter/variables"
 	"lintel.dev/lintel/pkg/internal/filter/wwwredirect"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -65,6 +66,7 @@ var hostsFeature = feature{
 	options: []declaration{serverAlias, fromToWWW, sslPassthrough},
 	host: func(h *host) {
 		addAliases(h)
+		nameWildcardLabel(h)
 		redirectTwin(h)
 		passThrough(h)
 	},
@@ -92,6 +94,17 @@ func addAliases(h *host) {
 	}
 }
 
+// wildcardLabel is the group that ingress-nginx puts in the place of a rule's star.
+const wildcardLabel = "subdomain"
+
+func isWildcard(host string) bool { return strings.HasPrefix(host, "*.") }
+
+func nameWildcardLabel(h *host) {
+	if isWildcard(h.name) && slices.ContainsFunc(h.ingresses, func(in *ingress) bool { return in.defines(wildcardLabel) }) {
+		h.filters.add(tables.Config{Definitions: []tables.Definition{{Name: wildcardLabel, Subject: model.Template{{Variable: "host"}}, FirstLabel: true}}})
+	}
+}
+
 func wwwTwin(host string) string {
 	if bare, found := strings.CutPrefix(host, "www."); found {
 		return bare
@@ -107,7 +120,7 @@ func redirectTwin(h *host) {
 	}
 	at, twin := fromToWWW.on(h.ingresses[i]), wwwTwin(h.name)
 	switch {
-	case h.catchAll() || strings.HasPrefix(h.name, "*."):
+	case h.catchAll() || isWildcard(h.name):
 		h.report(at.warning("it has no effect on "+h.String()+", which is not one name", "name the host in full"))
 		return
 	case translate.Read(h.c, hasRules(twin)):
@@ -134,7 +147,7 @@ func passThrough(h *host) {
 	switch {
 	case !h.flags().EnableSSLPassthrough:
 		h.report(at.warning("it has no effect without --enable-ssl-passthrough", "start the controller with that flag"))
-	case h.catchAll() || strings.HasPrefix(h.name, "*."):
+	case h.catchAll() || isWildcard(h.name):
 		h.report(at.warning("it has no effect on "+h.String()+", since only exact server names are relayed", "name the host in full"))
 	case root < 0:
 		h.report(at.warning(fmt.Sprintf("it has no effect, since no Service is behind the path / of %s", h), "add a rule for /"))

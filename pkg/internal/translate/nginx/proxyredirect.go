@@ -2,6 +2,7 @@ package nginx
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"lintel.dev/lintel/pkg/internal/filter/proxyredirect"
@@ -12,13 +13,13 @@ import (
 
 var (
 	proxyRedirectFrom = &option[string]{
-		name: "proxy-redirect-from", in: both, kind: value.Text, fallback: "off", risk: medium, chars: urlChars,
+		name: "proxy-redirect-from", in: both, kind: value.Text, fallback: "off", risk: medium, chars: urlChars, tolerated: "${}",
 		doc: "The start of a backend's Location or Refresh URL that `proxy-redirect-to` replaces; `off` and `default` replace nothing. " +
-			"The ConfigMap may use variables, or `~` and a regex.",
+			"It may hold variables, and in the ConfigMap be `~` and a regex.",
 	}
 	proxyRedirectTo = &option[string]{
-		name: "proxy-redirect-to", in: both, kind: value.Text, fallback: "off", risk: medium, chars: urlChars,
-		doc: "The replacement for `proxy-redirect-from`. A Location that comes out as a path gets the request's scheme and host.",
+		name: "proxy-redirect-to", in: both, kind: value.Text, fallback: "off", risk: medium, chars: urlChars, tolerated: "${}",
+		doc: "The replacement for `proxy-redirect-from`, with variables and the path's `$1` to `$9`. A Location that comes out as a path gets the request's scheme and host.",
 	}
 	proxyCookieDomain = &option[[]proxyredirect.Rule]{
 		name: "proxy-cookie-domain", in: both, kind: replacement(true), fallback: "off", risk: medium, chars: "-._ ",
@@ -38,7 +39,7 @@ var proxyRedirectFeature = feature{
 	},
 	ingress: func(in *ingress) {
 		if proxyRedirectFrom.annotates(in) || proxyRedirectTo.annotates(in) {
-			remember(&in.notes, readRedirectRules(in.step, in, false))
+			remember(&in.notes, admitRedirectRules(in, readRedirectRules(in.step, in, false)))
 		}
 	},
 	route: func(r *route) {
@@ -47,7 +48,7 @@ var proxyRedirectFeature = feature{
 			redirects, _ = recall[redirectRules](r.config.notes)
 		}
 		config := proxyredirect.Config{
-			Redirects: redirects, Relative: relativeRedirects.get(r), WithPort: usePortInRedirects.get(r),
+			Redirects: redirects, Relative: r.reply().Relative, WithPort: usePortInRedirects.get(r),
 			CookieDomains: proxyCookieDomain.get(r), CookiePaths: proxyCookiePath.get(r),
 		}
 		if !config.Empty() && r.speaksHTTP1() {
@@ -76,6 +77,17 @@ func readRedirectRules(s step, h holder, halfIsFine bool) redirectRules {
 		s.report(proxyRedirectTo.on(h).warning("it has no effect unless proxy-redirect-from is a URL or a path", "set proxy-redirect-from"))
 	}
 	return nil
+}
+
+func admitRedirectRules(in *ingress, rules redirectRules) redirectRules {
+	at := proxyRedirectTo.on(in)
+	for _, rule := range rules {
+		if err := in.admitVariables(at, slices.Concat(rule.From, rule.To)); err != nil {
+			in.report(at.warning(err.Error()+", so no redirect is rewritten", "correct it, or proxy-redirect-from"))
+			return nil
+		}
+	}
+	return rules
 }
 
 // hasGlobalRedirects reports whether an Ingress's "off" has something to turn off.

@@ -58,3 +58,14 @@ func TestHalvesOfAReplacementAreReported(t *testing.T) {
 		s.WantFinding(finding.Warning, key)
 	}
 }
+
+func TestProxyRedirectPutsThePathsGroupsBack(t *testing.T) {
+	s := ingresstest.New(t)
+	s.Service("web", ingresstest.Answer(http.StatusFound, "", "Location: /login"))
+	for to, location := range map[string]string{"/$1/": "http://shop.test/blue/login", "https://$host/": "https://shop.test/login", "/$nothing/": "/login"} {
+		s.Ingress("shop", Values{"rewrite-target": "/$2", "proxy-redirect-from": "/", "proxy-redirect-to": to}, "shop.test ImplementationSpecific /([a-z]+)/(.*) web")
+		wantRedirect(t, s, "http://shop.test/blue/start", http.StatusFound, location)
+		s.WantFinding(finding.Note, "proxy-redirect-to", "1.12")
+	}
+	s.WantFinding(finding.Warning, "proxy-redirect-to", "$nothing")
+}

@@ -14,6 +14,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/filter/metrics"
 	"lintel.dev/lintel/pkg/internal/filter/redirect"
 	"lintel.dev/lintel/pkg/internal/filter/responseheaders"
+	"lintel.dev/lintel/pkg/internal/filter/script"
 	"lintel.dev/lintel/pkg/internal/filter/tracing"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate/nginx/value"
@@ -106,8 +107,17 @@ func checkRedirects(in *ingress) {
 
 // redirectTo is the filter for a location that may be only a path.
 func (r *route) redirectTo(status int, location model.Template) redirect.Config {
-	return redirect.Config{
-		Status: status, Location: location, WithPort: usePortInRedirects.get(r),
+	reply := r.reply()
+	return redirect.Config{Status: status, Location: location, WithPort: reply.WithPort, Relative: reply.Relative}
+}
+
+// reply is how the proxy dresses its own answers on the route. Snippets leave theirs in its notes.
+func (r *route) reply() script.Reply {
+	if amended, found := recall[script.Reply](r.notes); found {
+		return amended
+	}
+	return script.Reply{
+		DefaultType: defaultType.get(r), WithPort: usePortInRedirects.get(r),
 		Relative: relativeRedirects.get(r.config) || relativeRedirects.get(r) && redirectsWork(r.ingress),
 	}
 }

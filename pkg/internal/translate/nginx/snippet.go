@@ -224,6 +224,10 @@ func readOwnSnippets(in *ingress) {
 	} else {
 		needs(in, ownAuth.url, authSnippet)
 	}
+	if enableCORS.get(in) && own.location.EditsHeader("Access-Control-Allow-Origin") {
+		in.report(configurationSnippet.on(in).warning(
+			"for the origins that "+enableCORS.name+" allows, its Access-Control-Allow-Origin replaces this one", "list the origins in "+corsOrigins.name))
+	}
 	remember(&in.notes, own)
 	if own.stream != nil {
 		translate.Keep(in.c, snippetPorts{})

@@ -112,7 +112,7 @@ func (h *host) addLocations(locations []snippet.Route) {
 		if bare := strings.TrimSuffix(path, "/"); l.Slashed && !l.Out.Internal && !h.hasPath(bare) {
 			slash := filters{redirect.Config{
 				Status: http.StatusMovedPermanently, Location: model.Literal(string(exchange.AppendEscapedPath(nil, []byte(path)))),
-				KeepQuery: true, Relative: relativeRedirects.get(h),
+				KeepQuery: true, Relative: l.Reply.Relative, WithPort: l.Reply.WithPort,
 			}}
 			h.added = append(h.added, addedRoute{Route: withPath(model.Route{Origin: l.Out.Origin, Filters: slash.encode()}, model.PathExact, bare)})
 		}
@@ -206,7 +206,7 @@ func applyLocationSnippets(r *route) {
 	guard, _ := filterOf[access.Config](r.filters)
 	path := &snippet.Path{
 		Location: []*snippet.Snippet{own.location, global.location}, Auth: own.auth,
-		Reply:         script.Reply{DefaultType: defaultType.get(r), Relative: relativeRedirects.get(r.config), WithPort: usePortInRedirects.get(r)},
+		Reply:         r.reply(),
 		OwnAddresses:  !slices.Equal(guard.Addresses, site.Defaults.Blocked),
 		RewritesToURL: !redirectsWork(r.ingress) || !temporalRedirect.annotates(r.ingress) && !permanentRedirect.annotates(r.ingress),
 		OwnSatisfy:    satisfy.annotates(r.ingress),
@@ -220,4 +220,5 @@ func applyLocationSnippets(r *route) {
 	amended := snippet.Route{Out: r.out, Filters: r.filters}
 	site.AmendRoute(&amended, path)
 	r.out, r.filters = amended.Out, amended.Filters
+	remember(&r.notes, amended.Reply)
 }

@@ -15,6 +15,10 @@ type variables struct {
 	used    []variableUse
 }
 
+// nginxOnlyVariables are spelt well, and have no value here.
+var nginxOnlyVariables = strings.Fields("request_body request_body_file request_completion request_filename realpath_root nginx_version " +
+	"pipe date_gmt date_local connection_time proxy_port tcpinfo_rtt tcpinfo_rttvar tcpinfo_snd_cwnd tcpinfo_rcv_space balancer_ewma_score")
+
 type variableUse struct {
 	at   place
 	name string
@@ -37,7 +41,11 @@ func (v *variables) use(at place, template model.Template) {
 
 func (v *variables) checkVariables(s step, outer *variables) {
 	for _, use := range v.used {
-		if !v.defines(use.name) && !outer.defines(use.name) {
+		switch {
+		case v.defines(use.name) || outer.defines(use.name):
+		case slices.Contains(nginxOnlyVariables, use.name):
+			s.report(use.at.differing().warning("Lintel does not have nginx's $"+use.name+", so it is empty", "remove it"))
+		default:
 			s.report(use.at.warning("nothing here defines $"+use.name+", so it is empty unless another snippet sets it", "correct its name"))
 		}
 	}
@@ -46,7 +54,7 @@ func (v *variables) checkVariables(s step, outer *variables) {
 // admitVariables rejects a variable that nothing could define, and leaves the others to checkVariables.
 func (in *ingress) admitVariables(at place, template model.Template) error {
 	for _, name := range customVariables(template) {
-		if !allowSnippets.get(in) && !in.config.defines(name) && !in.capturesGroup(name) {
+		if !in.capturesGroup(name) && !allowSnippets.get(in) && !in.config.defines(name) {
 			return fmt.Errorf("there is no variable $%s", name)
 		}
 	}
@@ -54,8 +62,12 @@ func (in *ingress) admitVariables(at place, template model.Template) error {
 	return nil
 }
 
-// capturesGroup defines a variable if one of the Ingress's paths has a group of that name.
+// capturesGroup defines a variable if one of the Ingress's paths or hosts has a group of that name.
 func (in *ingress) capturesGroup(name string) bool {
+	if name == wildcardLabel && slices.ContainsFunc(in.hosts(), isWildcard) {
+		in.define(name)
+		return true
+	}
 	for p := range in.paths {
 		if strings.Contains(p.text, "<"+name+">") {
 			in.define(name)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lintel.dev/lintel/pkg/internal/filter/access"
+	"lintel.dev/lintel/pkg/internal/filter/cors"
 	"lintel.dev/lintel/pkg/internal/filter/responseheaders"
 	"lintel.dev/lintel/pkg/internal/filter/variables"
 	"lintel.dev/lintel/pkg/internal/headeredit"
@@ -200,6 +201,11 @@ func readExpires(r *reader) (err error) {
 	return nil
 }
 
+// EditsHeader reports whether a more_ directive outside any block names a header of the response.
+func (s *Snippet) EditsHeader(name string) bool {
+	return slices.ContainsFunc(moreHeaders.at(levelOf(s)), func(edit headeredit.Edit) bool { return strings.EqualFold(edit.Name, name) })
+}
+
 // accumulated returns the edits of every level, and then those of the last `if` to hold.
 func (b *builder) accumulated(l *list[headeredit.Edit]) []headeredit.Edit {
 	return append(l.all(b.scope), conditional(inBranches(b, l))...)
@@ -236,8 +242,9 @@ func (b *builder) finishResponseHeaders() {
 	edit(b, func(config *responseheaders.Config) {
 		global, custom := b.site.Defaults.Headers, config.Edits
 		if config.Final {
-			// The route has its own form of the global edits, before those of custom-headers.
-			global, custom = custom[:len(global)], custom[len(global):]
+			custom = custom[len(global):] // What follows the global edits is custom-headers and CORS.
+		} else if sharing, enabled := current[cors.Config](b); enabled && len(before) > 0 {
+			custom = sharing.Edits()
 		}
 		config.Edits, config.Final = slices.Concat(global, before, custom, after), true
 	})

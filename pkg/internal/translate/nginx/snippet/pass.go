@@ -50,7 +50,7 @@ var passSection = section{
 	directives: []directive{
 		{
 			syntax: "proxy_pass URL", in: Location | locationIf, read: readPass,
-			doc: "Sends the request to a URL, an `upstream`, or `upstream_balancer`. A path in the URL replaces the location's prefix. An Ingress may not name a local address.",
+			doc: "Sends the request to a URL, an `upstream`, or `upstream_balancer`, which is the path's own Service. A path in the URL replaces the location's prefix. An Ingress may not name a local address.",
 		},
 		{
 			syntax: "grpc_pass ADDRESS", in: Location | locationIf, read: readPass,
@@ -112,6 +112,9 @@ func (p *pass) addresses() []string {
 
 // withoutTarget cuts from "host$request_uri" the variable that brings the path.
 func withoutTarget(authority string) string {
+	if strings.HasPrefix(authority, balancer+"$") {
+		return balancer
+	}
 	for _, name := range []string{"$request_uri", "$uri", "${request_uri}", "${uri}"} {
 		authority, _, _ = strings.Cut(authority, name)
 	}
@@ -160,8 +163,14 @@ func (b *builder) ownPass() *pass {
 
 func (b *builder) finishPass() {
 	for _, group := range hiddenByBranches(b, passes, "proxy_pass", passes.at(b.own())) {
-		if p := group.entries[0]; !p.balanced {
+		switch p := group.entries[0]; {
+		case !p.balanced:
 			b.addPass(p, group.when)
+		case p == b.ownPass():
+		case !b.isPath() && (b.ownPass() == nil || !b.ownPass().balanced):
+			b.report(p.invalid("proxy_pass: nothing in this location says which Service "+balancer+" stands for", "move it out of the if"))
+		case hasVariables(p.url):
+			b.add(proxypass.Config{When: group.when, URL: p.url, OnlyTarget: true})
 		}
 	}
 	own := b.ownPass()

@@ -166,6 +166,10 @@ func readTypes(r *reader) error {
 }
 
 func (b *builder) finishScript() {
+	if config, redirects := current[redirect.Config](b); redirects {
+		config.Relative, config.WithPort = b.reply.Relative, b.reply.WithPort
+		b.set(config)
+	}
 	config := script.Config{OnHost: b.onHost, Reply: b.reply, Marks: b.script.marks[nil], RequestEdits: b.script.requestEdits, Deny: b.script.deny}
 	for _, s := range steps.at(b.own()) {
 		if s.branch != nil {
@@ -174,7 +178,7 @@ func (b *builder) finishScript() {
 		config.Steps = append(config.Steps, s.Step)
 	}
 	if len(config.Steps) > 0 && b.isPath() {
-		config.Steps = append(config.Steps, b.annotationSteps(&config.Reply)...)
+		config.Steps = append(config.Steps, b.annotationSteps()...)
 	}
 	config.Steps = slices.Concat(b.script.first, config.Steps)
 	if len(config.Steps)+len(config.RequestEdits)+len(config.Deny) > 0 {
@@ -185,7 +189,7 @@ func (b *builder) finishScript() {
 // annotationSteps turns the redirect and rewrite annotations into the last steps
 // of the script, which they are in nginx: a break skips them, and a rewrite
 // finds its groups in the path as the snippet left it.
-func (b *builder) annotationSteps(reply *script.Reply) []script.Step {
+func (b *builder) annotationSteps() []script.Step {
 	var last []script.Step
 	rule := model.Pattern{Source: strings.TrimPrefix(b.Out.Match.Path.Value, "^"), IgnoreCase: true}
 	switch config, redirects := current[redirect.Config](b); {
@@ -195,7 +199,6 @@ func (b *builder) annotationSteps(reply *script.Reply) []script.Step {
 		last = append(last, script.Step{Rewrite: &script.Rewrite{Pattern: rule, Path: path, Query: query, DropQuery: !config.KeepQuery, Then: script.FlowRedirect}})
 	default:
 		last = append(last, script.Step{Return: &script.Return{Status: config.Status, Text: config.Location}})
-		reply.Relative = reply.Relative || config.Relative
 	}
 	if config, rewrites := current[rewrite.Config](b); rewrites {
 		last = append(last, script.Step{Rewrite: &script.Rewrite{

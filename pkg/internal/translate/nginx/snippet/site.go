@@ -63,6 +63,8 @@ type Route struct {
 	BeatsPatterns bool
 	// Slashed says that the path without its final slash should redirect here.
 	Slashed bool
+	// Reply is how its redirects are dressed, once snippets have had their say.
+	Reply script.Reply
 }
 
 // Path is what an Ingress adds to its routes.
@@ -126,6 +128,7 @@ func (s *Site) build(route *Route, in scope, path *Path) {
 			section.route(b)
 		}
 	}
+	route.Reply = b.reply
 	if nested := s.locations(in, path, func() Route { return inherited(before) }); len(nested) > 0 {
 		route.Out.Nested = s.Order(nested)
 	}

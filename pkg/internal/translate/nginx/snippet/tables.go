@@ -45,7 +45,7 @@ func (s *Snippet) Tables() variables.Config {
 
 func (b *builder) finishDefinitions() {
 	if all := slices.Concat(definitions.all(b.scope), b.definitions); len(all) > 0 {
-		b.set(variables.Config{Definitions: all})
+		b.add(variables.Config{Definitions: all})
 	}
 }
 

@@ -149,6 +149,8 @@ func (r *reader) templateWith(text string, unknown func(name string) error) (mod
 		return nil, fmt.Errorf("an argument has more than %d variables", maxVariables)
 	}
 	template, err := vars.Parse(text, func(string) bool { return true })
+	// Snippets test the extension of this name, which ingress-nginx has for every request.
+	template = substitute(template, "request_filename", model.Template{{Text: "/usr/local/nginx/html"}, {Variable: "uri"}})
 	for i := 0; i < len(template) && err == nil; i++ {
 		if part := &template[i]; part.Variable != "" {
 			if stored, known := r.resolve(part.Variable); known {

@@ -182,3 +182,16 @@
   requests:
   - {send: /, with: &odd ["Api_Key: 1", "Api.Key: 2", "CF-Connecting-IP: 192.0.2.7"], sent: ["Api_Key: 1", "Api.Key: 2", "X-Real-IP: 192.0.2.7"]}
   - {send: http://blog.test/, with: *odd, sent: ["Api_Key:", "Api.Key:", "X-Real-IP: 127.0.0.1"]}
+
+- name: enable-cors beats more_set_headers, unless that is in an if
+  annotations:
+    enable-cors: "true"
+    cors-allow-origin: https://app.test
+    configuration-snippet: |
+      more_set_headers "Access-Control-Allow-Origin: https://snippet.test" "Access-Control-Max-Age: 5";
+      if ($arg_own) { more_set_headers "Access-Control-Allow-Origin: https://if.test"; }
+  findings: ["warning: configuration-snippet ... cors-allow-origin"]
+  requests:
+  - {send: /, with: ["Origin: https://app.test"], header: ["Access-Control-Allow-Origin: https://app.test", "Access-Control-Max-Age: 1728000"]}
+  - {send: /, with: ["Origin: https://other.test"], header: ["Access-Control-Allow-Origin: https://snippet.test", "Access-Control-Max-Age: 5"]}
+  - {send: "/?own=1", with: ["Origin: https://app.test"], header: ["Access-Control-Allow-Origin: https://if.test"]}

@@ -174,3 +174,45 @@
   - {send: http://blog.test/ping, body: pong all}
   - {send: /, header: ["X-Last: config"]}
   - {send: http://unknown.test/, status: 404, header: ["X-Last: config"]}
+
+- name: proxy_pass to upstream_balancer in an if changes only the target
+  annotations:
+    configuration-snippet: |
+      if ($request_uri ~ "^/raw(/.*)") { proxy_pass http://upstream_balancer$1; break; }
+      if ($arg_plain) { proxy_pass http://upstream_balancer/plain$uri; }
+      if ($http_x_api) { set $proxy_upstream_name default-api-80; proxy_pass http://upstream_balancer/v2$request_uri; }
+  rules: [shop.test Prefix / web, shop.test Prefix /api api]
+  requests:
+  - {send: "/raw/a%2Fb?c=1", calls: ["web GET /a%2Fb?c=1"], sent: ["Host: shop.test"]}
+  - {send: "/cart?plain=1", calls: ["web GET /plain/cart"]}
+  - {send: /cart, with: ["X-Api: 1"], calls: ["api GET /v2/cart"]}
+  - {send: /cart, calls: ["web GET /cart"]}
+
+- name: absolute_redirect reaches every redirect that the proxy makes from a path
+  annotations:
+    server-snippet: |
+      absolute_redirect off;
+      location /stats/ { proxy_pass http://<api>; }
+  rules: [shop.test Prefix /docs/ web]
+  neighbours:
+  - {annotations: {permanent-redirect: /new}, rules: [shop.test Prefix /old web]}
+  - {annotations: {relative-redirects: "true", configuration-snippet: "return 302 /login;"}, rules: [blog.test Prefix / web]}
+  requests:
+  - {send: /docs, status: 301, header: ["Location: /docs/"]}
+  - {send: /stats, status: 301, header: ["Location: /stats/"]}
+  - {send: /old, status: 301, header: ["Location: /new"]}
+  - {send: http://blog.test/, status: 302, header: ["Location: /login"]}
+
+- name: a wildcard rule names its label, and a request its file
+  annotations:
+    rewrite-target: /$subdomain/$1
+    configuration-snippet: |
+      proxy_set_header X-Tenant $subdomain;
+      if ($request_filename ~* \.sql$) { return 403; }
+  rules: ["*.shop.test ImplementationSpecific /(.*) web"]
+  neighbours:
+  - {name: plain, annotations: {configuration-snippet: "return 200 $subdomain;"}, rules: [blog.test Prefix / web]}
+  findings: ["invalid: default/plain ... $subdomain is not known"]
+  requests:
+  - {send: http://north.shop.test/cart, calls: ["web GET /north/cart"], sent: ["X-Tenant: north"]}
+  - {send: http://north.shop.test/dump.sql, status: 403}
