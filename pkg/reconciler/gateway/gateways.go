@@ -49,6 +49,10 @@ func (w *writer) markGateway(ctx context.Context, gateway *gatewayv1.Gateway, ou
 	name := types.NamespacedName{Namespace: gateway.Namespace, Name: gateway.Name}
 	wanted, ours := outcome.Status.(*gatewayapi.Status)
 	if !ours {
+		// A class that is missing may only be late, or deleted by mistake. That must not cost a Gateway its address.
+		if _, err := w.translation.Memory.Get(translate.Key{Kind: translate.GatewayClass, Name: string(gateway.Spec.GatewayClassName)}); err != nil {
+			return nil //nolint:nilerr // The only error is that there is no such class.
+		}
 		return w.removeProxies(ctx, name)
 	}
 	if outcome.Pending {

@@ -89,8 +89,9 @@ func newFixture(t *testing.T, options translate.Options) *fixture {
 
 func (f *fixture) translate() {
 	class := &gatewayv1.GatewayClass{ObjectMeta: metav1.ObjectMeta{Name: "ours"}, Spec: gatewayv1.GatewayClassSpec{ControllerName: f.controllerName}}
+	theirs := &gatewayv1.GatewayClass{ObjectMeta: metav1.ObjectMeta{Name: "theirs"}, Spec: gatewayv1.GatewayClassSpec{ControllerName: "example.test/other"}}
 	queue := feed.NewQueue()
-	for _, o := range []translate.Object{class, f.gateway.DeepCopy(), f.route.DeepCopy()} {
+	for _, o := range []translate.Object{class, theirs, f.gateway.DeepCopy(), f.route.DeepCopy()} {
 		key, _ := translate.KeyOf(o)
 		queue.Add(feed.Change{Key: key, Object: o})
 	}
@@ -149,6 +150,7 @@ func TestGateway(t *testing.T) {
 		"proxies cannot be made": {change: func(f *fixture) { f.err = errors.New("quota") }, want: "NoResources Programmed", call: "make", wantError: true},
 		"shared":                 {shared: true, want: "Programmed Programmed shared.test", call: "remove"},
 		"another class":          {change: func(f *fixture) { f.gateway.Spec.GatewayClassName = "theirs" }, call: "remove"},
+		"a missing class":        {change: func(f *fixture) { f.gateway.Spec.GatewayClassName = "gone" }},
 		"invalid":                {change: func(f *fixture) { f.gateway.Spec.Listeners[0].Protocol = "example.test/x" }, want: "Invalid Invalid"},
 	} {
 		t.Run(name, func(t *testing.T) {
