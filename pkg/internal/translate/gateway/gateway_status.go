@@ -50,7 +50,7 @@ func claimGateway(c *translate.Context, key translate.Key) {
 func (gr *group) serve(c *translate.Context, listeners []*listener) []model.Key {
 	var keys []model.Key
 	for _, l := range listeners {
-		if gr.failure(l).none() {
+		if gr.notAccepted(l).none() {
 			translate.Keep(c, l.portUnit())
 			keys = append(keys, l.portUnit().key(), hostUnit{l.portUnit(), l.hostname}.key())
 		}

@@ -21,7 +21,7 @@ import (
 
 // group is the listeners that one set of proxies serves: those of one Gateway, or of all that share the Ingress proxies.
 type group struct {
-	// ports has the listeners that are served, in order of precedence.
+	// ports has the listeners that are accepted, in order of precedence.
 	ports map[provision.Port][]*listener
 	// lost has those that an older Gateway on the same proxies keeps out.
 	lost map[*listener]problem
@@ -49,7 +49,8 @@ func (name groupUnit) Translate(c *translate.Context) *group {
 	gr := &group{ports: map[provision.Port][]*listener{}, lost: map[*listener]problem{}}
 	for _, g := range members {
 		for _, l := range g.listeners {
-			if l.failure().none() {
+			// One that lacks its certificate keeps its name, or a wider listener would serve its routes without its policies.
+			if l.conflict.none() && l.rejected.none() {
 				gr.admit(l)
 			}
 		}

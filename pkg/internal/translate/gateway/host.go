@@ -36,10 +36,12 @@ func (u hostUnit) Translate(c *translate.Context) struct{} {
 		return struct{}{}
 	}
 	l, out := listeners[0], u.blank()
-	if l.protocol == gatewayv1.TLSProtocolType {
-		out.Stream = streamOf(c, l, u.name)
-	} else {
+	switch {
+	case l.protocol != gatewayv1.TLSProtocolType:
 		u.addRoutes(c, out, listeners)
+	case l.badCertificate.none():
+		// Without a certificate the stream would pass TLS through.
+		out.Stream = streamOf(c, l, u.name)
 	}
 	own, shared := u.name == l.hostname, u.port.group == ""
 	if !own && out.Stream == nil && len(out.Routes) == 0 {

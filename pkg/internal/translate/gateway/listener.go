@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -38,9 +37,6 @@ type listener struct {
 	// badReference may leave it served.
 	badReference problem
 }
-
-// failure is why the listener is not served.
-func (l *listener) failure() problem { return cmp.Or(l.conflict, l.rejected, l.badCertificate) }
 
 var kindsOfProtocol = map[gatewayv1.ProtocolType][]string{
 	gatewayv1.HTTPProtocolType:  {translate.HTTPRoute, translate.GRPCRoute},

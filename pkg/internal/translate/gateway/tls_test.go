@@ -59,6 +59,21 @@ func TestHTTPSListeners(t *testing.T) {
 	}
 }
 
+func TestAListenerWithoutItsCertificateKeepsItsName(t *testing.T) {
+	s := newSite(t)
+	s.echo("web")
+	s.secureEcho("secure", traffic.NewAuthority(t).Issue(t, "raw.test"))
+	s.secret("wide", traffic.NewAuthority(t).Issue(t, "*.test"))
+	s.gateway(secureListener("wide", "port: 443") + ", " + secureListener("admin", "port: 443, hostname: admin.test") +
+		", {name: raw, port: 443, protocol: TLS, hostname: raw.test, tls: {certificateRefs: [{name: absent}]}}")
+	s.route("shop", "rules: [{"+to("web")+"}]")
+	s.put("TLSRoute raw", "parentRefs: [{name: edge}], hostnames: [raw.test], rules: [{"+to("secure")+"}]")
+	for _, host := range []string{"admin.test", "raw.test"} {
+		want(t, "the status of "+host, s.status("https://"+host+"/", func(*tls.Config) {}), 0)
+		want(t, "that under another name", s.status("https://"+host+"/", func(c *tls.Config) { c.ServerName = "a.test" }), http.StatusMisdirectedRequest)
+	}
+}
+
 func TestEachGroupGetsOnlyItsOwnKeys(t *testing.T) {
 	s, authority := newSite(t), traffic.NewAuthority(t)
 	s.secret("own", authority.Issue(t, "a.test"))
