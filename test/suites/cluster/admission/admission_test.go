@@ -38,7 +38,7 @@ spec:
 
 // startWebhook runs the program as the only endpoint of its Service.
 func startWebhook(t *testing.T, c *cluster.Cluster) {
-	for _, name := range []string{"100-namespace", "300-ingressclass", "400-config-ingress", "600-webhook-roles", "601-webhook"} {
+	for _, name := range []string{"100-namespace", "300-ingressclass", "300-routepolicy", "400-config-ingress", "600-webhook-roles", "601-webhook"} {
 		c.MustKubectl(t, "apply", "--filename", filepath.Join(program.Root(t), "config", name+".yaml"))
 	}
 	c.MustKubectl(t, inSystem, "patch", "service", "lintel-webhook", `--patch={"spec": {"selector": null}}`)
@@ -117,6 +117,23 @@ func TestAdmission(t *testing.T) {
 			expect(t, fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {namespace: lintel-system, name: %s}\ndata: {%s: nonsense}", name, key),
 				false, key, "nonsense")
 		}
+	})
+	t.Run("a RoutePolicy gets its defaults, or is refused", func(t *testing.T) {
+		const policy = `
+apiVersion: edge.lintel.dev/v1alpha1
+kind: RoutePolicy
+metadata: {namespace: default, name: guard}
+spec:
+  targetRefs: [{group: networking.k8s.io, kind: Ingress, name: first}]
+  `
+		expect(t, policy+"ipRules: {allow: [10.0.0.0/33]}", false, "denied the request", "spec.ipRules.allow[0]")
+		await.Until(t, "the default of the key's header", func() error {
+			output, err := c.Kubectl(policy+"apiKey: {secretRef: {name: keys}}", "create", "--dry-run=server", "--filename=-", "--output=yaml")
+			if err != nil || !strings.Contains(output, "header: X-API-Key") {
+				return fmt.Errorf("kubectl said: %s", output)
+			}
+			return nil
+		})
 	})
 	t.Run("it replaces a certificate that was lost", func(t *testing.T) {
 		bundle := func() string {
