@@ -59,7 +59,7 @@ func New(allowLocal bool) *Completer {
 func (c *Completer) Complete(ctx context.Context, secret *corev1.Secret) error {
 	held, err := cert.ParseCertsPEM(secret.Data[corev1.TLSCertKey])
 	if err != nil {
-		return nil //nolint:nilerr // It is not a TLS Secret, or a broken one that translation reports.
+		return nil // It is not a TLS Secret, or a broken one that translation reports.
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

@@ -3,6 +3,7 @@ package feed
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -92,18 +93,18 @@ func (f *fixture) expect(within time.Duration, want string) {
 	f.t.Helper()
 	time.Sleep(within)
 	synctest.Wait()
-	var got string
+	var reports []string
 	for _, change := range f.queue.Take().Changes {
 		if change.Err != nil {
-			got += change.Err.Error()
+			reports = append(reports, change.Err.Error())
 			continue
 		}
-		got += string(change.Object.(*corev1.Secret).Data["key"])
+		reports = append(reports, string(change.Object.(*corev1.Secret).Data["key"]))
 		if len(change.Object.GetAnnotations()) > 0 {
 			f.t.Error("A fetched Secret kept its annotations")
 		}
 	}
-	if got != want {
+	if got := strings.Join(reports, ", "); got != want {
 		f.t.Fatalf("Reported %q, want %q", got, want)
 	}
 }

@@ -50,8 +50,8 @@ func (w *writer) markGateway(ctx context.Context, gateway *gatewayv1.Gateway, ou
 	wanted, ours := outcome.Status.(*gatewayapi.Status)
 	if !ours {
 		// A class that is missing may only be late, or deleted by mistake. That must not cost a Gateway its address.
-		if _, err := w.translation.Memory.Get(translate.Key{Kind: translate.GatewayClass, Name: string(gateway.Spec.GatewayClassName)}); err != nil {
-			return nil //nolint:nilerr // The only error is that there is no such class.
+		if class, _ := w.translation.Memory.Get(translate.Key{Kind: translate.GatewayClass, Name: string(gateway.Spec.GatewayClassName)}); class == nil {
+			return nil
 		}
 		return w.removeProxies(ctx, name)
 	}

@@ -70,8 +70,8 @@ func at(addresses ...string) edit {
 	return func(i *networkingv1.Ingress) { i.Status.LoadBalancer.Ingress = parseAddresses(addresses...) }
 }
 
-func toService(name string) edit {
-	return func(i *networkingv1.Ingress) { i.Spec.Rules[0].HTTP.Paths[0].Backend.Service.Name = name }
+func toMissingService(i *networkingv1.Ingress) {
+	i.Spec.Rules[0].HTTP.Paths[0].Backend.Service.Name = "missing"
 }
 
 func withTLS(i *networkingv1.Ingress) {

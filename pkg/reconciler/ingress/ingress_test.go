@@ -82,12 +82,12 @@ func TestReconcile(t *testing.T) {
 		},
 		"events are off": {
 			before:  func(f *fixture) { f.events = nil },
-			objects: objects{ingress("web", toService("missing"))},
+			objects: objects{ingress("web", toMissingService)},
 			want:    []string{writesStatus},
 		},
 		"a follower writes nothing": {
 			before:  func(f *fixture) { f.Demote(reconciler.UniversalBucket()) },
-			objects: objects{ingress("web", toService("missing"))},
+			objects: objects{ingress("web", toMissingService)},
 		},
 		"another class's Ingress is left alone": {
 			objects: objects{ingress("web", at("192.0.2.200"), func(i *networkingv1.Ingress) { i.Annotations["kubernetes.io/ingress.class"] = "other" })},
@@ -105,7 +105,7 @@ func TestReconcile(t *testing.T) {
 		},
 		"findings do not wait for the proxies": {
 			before:      func(f *fixture) { f.proxy.behind = true },
-			objects:     objects{ingress("web", toService("missing"))},
+			objects:     objects{ingress("web", toMissingService)},
 			want:        []string{unresolved},
 			wantWaiting: true,
 		},
@@ -148,7 +148,7 @@ func TestReconcile(t *testing.T) {
 		},
 		"recording an event fails": {
 			before:    failOnce("create", "events", away),
-			objects:   objects{ingress("web", toService("missing"))},
+			objects:   objects{ingress("web", toMissingService)},
 			want:      []string{writesStatus, unresolved, syncs},
 			wantError: true,
 			wantNext:  []string{unresolved},
@@ -198,7 +198,7 @@ func countEvents(t *testing.T, api *fake.Clientset) int {
 
 func TestEventsAreNotRepeated(t *testing.T) {
 	api := fake.NewSimpleClientset()
-	broken := ingress("web", at(ourIP), toService("missing"))
+	broken := ingress("web", at(ourIP), toMissingService)
 	f := newFixture(t, api, translate.DefaultOptions())
 	f.apply(broken)
 	f.expect(webKey, unresolved, syncs)
@@ -221,13 +221,13 @@ func TestEventsAreNotRepeated(t *testing.T) {
 	f.expect(webKey)
 
 	// An edit is a new sync, but its finding stands.
-	f.apply(ingress("web", at(ourIP), toService("missing"), annotated("proxy-body-size", "2m")))
+	f.apply(ingress("web", at(ourIP), toMissingService, annotated("proxy-body-size", "2m")))
 	f.expect(webKey, syncs)
 
 	// A finding that was mended and comes back is news.
 	f.apply(ingress("web", at(ourIP), annotated("proxy-body-size", "2m")))
 	f.expect(webKey)
-	f.apply(ingress("web", at(ourIP), toService("missing"), annotated("proxy-body-size", "2m")))
+	f.apply(ingress("web", at(ourIP), toMissingService, annotated("proxy-body-size", "2m")))
 	f.expect(webKey, unresolved, "patch events")
 }
 

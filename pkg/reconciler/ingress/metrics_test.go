@@ -24,7 +24,7 @@ func TestNginxFamilies(t *testing.T) {
 	t.Setenv("POD_NAME", "pod")
 	certificate := traffic.NewAuthority(t).Issue(t, "shop.test")
 	f := newFixture(t, fake.NewSimpleClientset(), translate.DefaultOptions())
-	f.apply(ingress("web", withTLS), ingress("lost", withTLS, toService("missing")))
+	f.apply(ingress("web", withTLS), ingress("lost", withTLS, toMissingService))
 	f.apply(tlsSecret(certificate))
 
 	var leader leadership

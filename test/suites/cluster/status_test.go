@@ -116,7 +116,7 @@ func TestEvents(t *testing.T) {
 	r.stop(t)
 
 	before := all()
-	r = s.serve(t, "--publish-status-address=192.0.2.2")
+	s.serve(t, "--publish-status-address=192.0.2.2")
 	for _, name := range []string{"old", "fresh", "lost"} {
 		s.awaitAddress(t, name, "192.0.2.2")
 	}
