@@ -122,11 +122,12 @@ func (g *graph) link(n *node, reads, keeps []*node) {
 
 // settle refreshes every queued node, then drops the nodes that are no longer needed.
 func (g *graph) settle() {
-	for i := 0; i < len(g.queue); i++ {
-		g.refresh(g.queue[i])
+	// Both lists grow while they are worked off.
+	for ; len(g.queue) > 0; g.queue = g.queue[1:] {
+		g.refresh(g.queue[0])
 	}
-	for i := 0; i < len(g.orphans); i++ {
-		if n := g.orphans[i]; n.keepers == 0 && n.readers.empty() && g.nodes[n.id] == n {
+	for ; len(g.orphans) > 0; g.orphans = g.orphans[1:] {
+		if n := g.orphans[0]; n.keepers == 0 && n.readers.empty() && g.nodes[n.id] == n {
 			delete(g.nodes, n.id)
 			g.link(n, nil, nil)
 			g.dropped(n)

@@ -34,7 +34,7 @@ func TestClassAndPlan(t *testing.T) {
 	s.put("ConfigMap own", `replicas: "5"`)
 	plan := s.gatewayStatus().Plan
 	want(t, "the plan", fmt.Sprint(plan.Ports, plan.Addresses, plan.Labels, *plan.Parameters.Replicas, plan.Parameters.ServiceType),
-		"[{80 TCP} {443 TCP}] [192.0.2.1] map[team:shop] 5NodePort")
+		"[{80 TCP} {443 TCP} {443 UDP}] [192.0.2.1] map[team:shop] 5NodePort")
 	serving, _ := s.engine.Serving(keyOf("GatewayClass lintel"))
 	features := serving.Status.(*gatewayv1.GatewayClassStatus).SupportedFeatures
 	want(t, "a feature", slices.Contains(features, gatewayv1.SupportedFeature{Name: "HTTPRouteCORS"}), true)
