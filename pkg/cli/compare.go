@@ -148,8 +148,8 @@ func (c *compareCommand) rules(cmd *cobra.Command) ([]routes.Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(routes.In(translation.Entries), func(rule routes.Rule) bool {
+	return slices.DeleteFunc(new(routes.Lister).Rules(translation.Entries), func(rule routes.Rule) bool {
 		namespace := *c.input.kubectl.Namespace
-		return namespace != "" && rule.Origin.Namespace != namespace
+		return !rule.IsHTTP() || rule.Port != 0 || namespace != "" && rule.Origin.Namespace != namespace
 	}), nil
 }

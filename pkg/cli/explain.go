@@ -36,6 +36,7 @@ and the request as the backend would get it. It reads manifests, or else the cur
 	fs.StringVarP(&question.Method, "request", "X", http.MethodGet, "The request's `METHOD`.")
 	fs.VarP(&extra, "header", "H", "Add a header to the request.")
 	fs.TextVar(&question.Client, "client", netip.MustParseAddr("203.0.113.1"), "The `IP` address that the request comes from.")
+	fs.StringVar(&question.Gateway, "gateway", "", "The `NAMESPACE/NAME` of the Gateway that gets the request, if several could.")
 	output := addFormat(cmd, "text", "json")
 	in := addInput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
 	"lintel.dev/lintel/pkg/internal/finding"
@@ -73,7 +74,11 @@ func (in *input) read(cmd *cobra.Command) (*installation.Installation, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster := installation.Cluster{Client: client, Name: "the cluster at " + config.Host, Namespace: *in.kubectl.Namespace}
+	custom, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	cluster := installation.Cluster{Client: client, Custom: custom, Name: "the cluster at " + config.Host, Namespace: *in.kubectl.Namespace}
 	return installation.FromCluster(cmd.Context(), cluster, options)
 }
 

@@ -30,6 +30,7 @@ func newServe() *cobra.Command {
 	c.config.Translate.Address = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	c.config.Translate.HTTPPort, c.config.Translate.HTTPSPort = 8080, 8443
 	c.config.Process.Linger = 0
+	c.config.Translate.ShareGateways = true
 
 	cmd := &cobra.Command{
 		Use:   "serve (-f PATH | --kubeconfig FILE)",
@@ -95,7 +96,7 @@ func (c *serveCommand) feed(cmd *cobra.Command) (serve.Feed, error) {
 		if !cmd.Flags().Changed("allow-local-targets") {
 			c.config.Translate.AllowLocalTargets = true
 		}
-		c.config.Translate.AssumeIngressClass = true
+		c.config.AssumeClasses()
 		c.files.Stdin, c.files.Out, c.files.Notes = cmd.InOrStdin(), cmd.OutOrStdout(), append(notes, c.notesOnClusterFlags()...)
 		return c.files.Feed, nil
 	// A controller writes status, so it never picks up the user's current cluster unasked.

@@ -3,9 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +12,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/installation"
 	"lintel.dev/lintel/pkg/internal/manifest"
+	"lintel.dev/lintel/pkg/internal/routes"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/pkg/internal/version"
 )
@@ -21,7 +20,7 @@ import (
 // Run checks an installation. A namespace, if given, limits which Ingresses are
 // reported; their neighbours in other namespaces still count.
 func Run(ctx context.Context, in *installation.Installation, namespace string) (*Report, error) {
-	report := &Report{Version: version.String(), Source: in.Origin, Ingresses: []Subject{}, Others: []Subject{}, Skipped: []Skipped{}}
+	report := &Report{Version: version.String(), Source: in.Origin, Ingresses: []Subject{}, GatewayAPI: []Subject{}, Others: []Subject{}, Skipped: []Skipped{}}
 	c := collector{in: in, served: map[finding.Object]bool{}}
 	for _, controller := range in.Controllers {
 		translation, err := in.Translate(ctx, controller)
@@ -31,26 +30,35 @@ func Run(ctx context.Context, in *installation.Installation, namespace string) (
 		c.collect(controller, translation)
 		report.Controllers = append(report.Controllers, describe(controller))
 	}
-	outside := func(o finding.Object) bool {
-		return o.Kind == translate.Ingress && namespace != "" && o.Namespace != namespace
-	}
-	for _, subject := range c.subjects() {
-		switch {
-		case outside(subject.Object):
-		case subject.Kind != translate.Ingress:
-			report.Others = append(report.Others, subject)
-		case c.served[subject.Object] || subject.Verdict == Refused:
-			c.served[subject.Object] = true
-			report.Ingresses = append(report.Ingresses, subject)
-		}
-	}
-	for _, key := range slices.SortedFunc(slices.Values(in.Source.Keys(translate.Ingress)), finding.Object.Compare) {
-		if !c.served[key] && !outside(key) {
-			report.Skipped = append(report.Skipped, Skipped{key, whySkipped(c.ingress(key), in.Controllers)})
-		}
-	}
+	c.file(report, namespace)
 	report.Summary = summarize(report)
 	return report, nil
+}
+
+// file puts each subject in its part of the report.
+func (c *collector) file(report *Report, namespace string) {
+	outside := func(o finding.Object) bool { return namespace != "" && o.Namespace != "" && o.Namespace != namespace }
+	reported := map[finding.Object]bool{}
+	for _, subject := range c.subjects() {
+		ours := (c.served[subject.Object] || subject.Verdict == Refused) && !outside(subject.Object)
+		switch custom := manifest.Kinds[subject.Kind].Resource != ""; {
+		case !custom && subject.Kind != translate.Ingress:
+			report.Others = append(report.Others, subject)
+		case custom && ours:
+			if subject.Verdict != Refused {
+				subject.Verdict = Served
+			}
+			report.GatewayAPI, reported[subject.Object] = append(report.GatewayAPI, subject), true
+		case ours:
+			report.Ingresses, reported[subject.Object] = append(report.Ingresses, subject), true
+		}
+	}
+	for _, key := range routes.Objects(c.in.Source) {
+		if !reported[key] && !outside(key) {
+			reason, fix := routes.WhyUnclaimed(c.in.Source, key, c.in.Controllers[0].Config.Translate)
+			report.Skipped = append(report.Skipped, Skipped{key, reason + "; " + fix})
+		}
+	}
 }
 
 func describe(c *installation.Controller) Controller {
@@ -95,9 +103,9 @@ func (c *collector) subjects() []Subject {
 		}
 		if key.Kind == translate.Ingress {
 			s.Hosts = hostsOf(c.ingress(key))
-			if s.Place.File == "" && len(s.Findings) > 0 { // It could not be read.
-				s.Place = s.Findings[0].Place
-			}
+		}
+		if s.Place.File == "" && key.Name != "" && len(s.Findings) > 0 { // It could not be read.
+			s.Place = s.Findings[0].Place
 		}
 		subjects = append(subjects, s)
 	}
@@ -142,64 +150,4 @@ func hostsOf(ingress *networkingv1.Ingress) []string {
 	}
 	slices.Sort(hosts)
 	return slices.Compact(hosts)
-}
-
-func whySkipped(ingress *networkingv1.Ingress, controllers []*installation.Controller) string {
-	class := ingress.Annotations["kubernetes.io/ingress.class"]
-	if ingress.Spec.IngressClassName != nil {
-		class = *ingress.Spec.IngressClassName
-	}
-	if class == "" {
-		return "names no class, which needs --watch-ingress-without-class"
-	}
-	for _, c := range controllers {
-		if options := c.Config.Translate; class == options.IngressClass && (options.WatchNamespace != "" || options.NamespaceSelector != nil) {
-			return "is outside the watched namespaces"
-		}
-	}
-	return fmt.Sprintf("has the class %q, which is not the controller's; --ingress-class changes that", class)
-}
-
-// noise is what keeps two mentions of one field from being equal: list positions, and the wrapping of a key.
-var noise = regexp.MustCompile(`\[\d+\]|^metadata\.annotations\[([^/\]]*/)?|\]$`)
-
-func summarize(report *Report) Summary {
-	const mostCauses = 5
-	ingresses, others := tally(report.Ingresses), tally(report.Others)
-	summary := Summary{
-		Same: ingresses[Same], Differs: ingresses[Differs], Refused: ingresses[Refused],
-		OthersDiffering: others[Differs], OthersRefused: others[Refused],
-	}
-	counts := map[string]int{}
-	for _, subject := range report.Ingresses {
-		if subject.Verdict == Same && subject.HasTraps() {
-			summary.Traps++
-		}
-		fields := map[string]bool{"": true}
-		for _, f := range subject.Findings {
-			if verdictOf(f.Finding) == Same {
-				continue
-			}
-			if field := noise.ReplaceAllString(string(f.Field), ""); !fields[field] {
-				fields[field] = true
-				counts[field]++
-			}
-		}
-	}
-	for field, count := range counts {
-		if count > 1 {
-			summary.Causes = append(summary.Causes, Cause{field, count})
-		}
-	}
-	slices.SortFunc(summary.Causes, func(a, b Cause) int { return cmp.Or(b.Ingresses-a.Ingresses, cmp.Compare(a.Field, b.Field)) })
-	summary.Causes = summary.Causes[:min(mostCauses, len(summary.Causes))]
-	return summary
-}
-
-func tally(subjects []Subject) map[Verdict]int {
-	counts := map[Verdict]int{}
-	for _, subject := range subjects {
-		counts[subject.Verdict]++
-	}
-	return counts
 }

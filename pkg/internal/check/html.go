@@ -36,7 +36,7 @@ func (r *Report) WriteHTML(out io.Writer) error {
 		return slices.SortedStableFunc(slices.Values(subjects), func(a, b Subject) int { return bySeverity(b, a) })
 	}
 	sorted := *r
-	sorted.Ingresses, sorted.Others = worstFirst(r.Ingresses), worstFirst(r.Others)
+	sorted.Ingresses, sorted.GatewayAPI, sorted.Others = worstFirst(r.Ingresses), worstFirst(r.GatewayAPI), worstFirst(r.Others)
 	return page.Execute(out, struct {
 		*Report
 		Style  template.CSS

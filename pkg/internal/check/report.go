@@ -18,13 +18,15 @@ type Verdict string
 const (
 	// Same means that requests get the answers that they get now, traps included.
 	Same Verdict = "same"
+	// Served takes the place of Same for the Gateway API's objects, which ingress-nginx never served.
+	Served Verdict = "served"
 	// Differs means that some request is treated differently.
 	Differs Verdict = "differs"
 	// Refused means that something is not served until the object is edited.
 	Refused Verdict = "refused"
 )
 
-var verdicts = []Verdict{Same, Differs, Refused}
+var verdicts = []Verdict{Same, Served, Differs, Refused}
 
 func (v Verdict) compare(other Verdict) int {
 	return cmp.Compare(slices.Index(verdicts, v), slices.Index(verdicts, other))
@@ -50,9 +52,11 @@ type Report struct {
 	Controllers []Controller `json:"controllers"`
 	Summary     Summary      `json:"summary"`
 	Ingresses   []Subject    `json:"ingresses"`
+	// GatewayAPI has the classes, Gateways, routes and policies that are Lintel's.
+	GatewayAPI []Subject `json:"gatewayAPI"`
 	// Others are the files, flags, settings and other objects that have findings.
 	Others []Subject `json:"others"`
-	// Skipped are the Ingresses that none of the controllers serves.
+	// Skipped are the Ingresses, Gateways and routes that none of the controllers serves.
 	Skipped []Skipped `json:"skipped"`
 }
 
@@ -71,6 +75,9 @@ type Summary struct {
 	Refused int `json:"refused"`
 	// Traps counts those that are the same, but have a warning or a missing reference.
 	Traps int `json:"traps"`
+	// GatewayAPIServed and GatewayAPIRefused count the report's GatewayAPI.
+	GatewayAPIServed  int `json:"gatewayAPIServed"`
+	GatewayAPIRefused int `json:"gatewayAPIRefused"`
 	// OthersDiffering and OthersRefused count the report's Others.
 	OthersDiffering int `json:"othersDiffering"`
 	OthersRefused   int `json:"othersRefused"`
@@ -124,22 +131,26 @@ func (f Finding) MarshalJSON() ([]byte, error) {
 	}{f.Severity, f.Place.File, f.Place.Line, f.Field, f.Line, f.Message, f.Fix, f.Effect, f.Differs})
 }
 
-// Skipped is an Ingress that is not the controllers' to serve.
+// Skipped is an object that is not the controllers' to serve.
 type Skipped struct {
 	finding.Object
 	Reason string `json:"reason"`
 }
 
 // AnyRefused reports whether anything at all is refused.
-func (r *Report) AnyRefused() bool { return r.Summary.Refused+r.Summary.OthersRefused > 0 }
+func (r *Report) AnyRefused() bool {
+	return r.Summary.Refused+r.Summary.GatewayAPIRefused+r.Summary.OthersRefused > 0
+}
 
 // Conclusion is the report in one sentence.
 func (r *Report) Conclusion() string {
 	switch s := r.Summary; {
 	case r.AnyRefused():
 		return "Not ready to move: mend what is refused first."
+	case len(r.Ingresses)+len(r.GatewayAPI) == 0:
+		return "There is nothing here for Lintel to serve."
 	case len(r.Ingresses) == 0:
-		return "There is no Ingress here for ingress-nginx to serve."
+		return "Ready to apply: nothing is refused."
 	case s.Differs+s.OthersDiffering > 0:
 		return "Ready to move, once you have read the differences."
 	}

@@ -12,18 +12,22 @@ import (
 	"lintel.dev/lintel/pkg/internal/terminal"
 )
 
-var verdictStyles = map[Verdict]terminal.Style{Same: terminal.Green, Differs: terminal.Yellow, Refused: terminal.Red}
+var verdictStyles = map[Verdict]terminal.Style{Same: terminal.Green, Served: terminal.Green, Differs: terminal.Yellow, Refused: terminal.Red}
 
 // WriteText writes the report for a terminal, with the worst last, where it
 // stays in view. When quiet, it leaves out what is the same.
 func (r *Report) WriteText(out io.Writer, quiet bool) error {
 	page := terminal.NewPage(out)
-	page.Line(0, terminal.Plain.Textf("Checked %s in %s.", terminal.Count(len(r.Ingresses), "Ingress"), r.Source))
+	checked := terminal.Count(len(r.Ingresses), "Ingress")
+	if len(r.GatewayAPI) > 0 {
+		checked += " and " + terminal.Count(len(r.GatewayAPI), "Gateway API object")
+	}
+	page.Line(0, terminal.Plain.Textf("Checked %s in %s.", checked, r.Source))
 	for _, c := range r.Controllers {
 		page.Line(0, terminal.Dim.Text(c.String()))
 	}
 	if len(r.Skipped) > 0 && !quiet {
-		page.Heading("Not served by ingress-nginx")
+		page.Heading("Not served, and not checked")
 		var rows [][]terminal.Span
 		for _, s := range r.Skipped {
 			rows = append(rows, []terminal.Span{terminal.Plain.Text(s.String()), terminal.Dim.Text(s.Reason)})
@@ -31,8 +35,8 @@ func (r *Report) WriteText(out io.Writer, quiet bool) error {
 		page.Table(1, rows)
 	}
 	spaced := true
-	for _, s := range slices.SortedStableFunc(slices.Values(slices.Concat(r.Others, r.Ingresses)), bySeverity) {
-		if quiet && s.Verdict == Same {
+	for _, s := range slices.SortedStableFunc(slices.Values(slices.Concat(r.Others, r.Ingresses, r.GatewayAPI)), bySeverity) {
+		if quiet && s.Verdict.compare(Differs) < 0 {
 			continue
 		}
 		if spaced || len(s.Findings) > 0 {
@@ -79,11 +83,14 @@ func (r *Report) Remarks() []string {
 	if s.Traps > 0 {
 		remarks = append(remarks, fmt.Sprintf("Same, but with a trap that is there already: %d", s.Traps))
 	}
+	if len(r.GatewayAPI) > 0 {
+		remarks = append(remarks, fmt.Sprintf("Gateway API: %d served, %d refused", s.GatewayAPIServed, s.GatewayAPIRefused))
+	}
 	if s.OthersDiffering+s.OthersRefused > 0 {
 		remarks = append(remarks, fmt.Sprintf("Settings, flags and files: %d differing, %d refused", s.OthersDiffering, s.OthersRefused))
 	}
 	if len(r.Skipped) > 0 {
-		remarks = append(remarks, fmt.Sprintf("Not served by ingress-nginx, and not checked: %d", len(r.Skipped)))
+		remarks = append(remarks, fmt.Sprintf("Not served, and not checked: %d", len(r.Skipped)))
 	}
 	if len(s.Causes) > 0 {
 		var causes []string

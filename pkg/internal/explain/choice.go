@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -47,7 +48,7 @@ func choose(t *installation.Translation, routing dataplane.Routing, upstream str
 	seen := map[model.Origin]bool{}
 	if won := routing.Chosen; won != nil {
 		seen[won.Origin] = true
-		choice.Winner = new(ruleOf(t, won, whyWins(won)))
+		choice.Winner = new(ruleOf(t, won, whyWins(won)+shares(won)))
 	}
 	// A rule's own route follows those that are derived from it, and is the one to speak of.
 	for _, candidate := range slices.Backward(routing.Candidates) {
@@ -71,7 +72,7 @@ func choose(t *installation.Translation, routing dataplane.Routing, upstream str
 func ruleOf(t *installation.Translation, route *model.Route, why string) Rule {
 	origin := route.Origin
 	rule := Rule{
-		Path: cmp.Or(origin.Path, route.Match.Path.Value), Matching: routes.Matching(route.Match.Path), Service: routes.Service(origin),
+		Path: routes.Path(route), Matching: routes.Matching(route.Match), Service: routes.Service(origin),
 		Object: routes.Object(origin), Field: finding.Field(origin.Field), Why: why,
 	}
 	rule.Place = t.Installation.Locate(finding.Finding{Object: rule.Object, Field: rule.Field}).Place
@@ -84,37 +85,59 @@ func whyWins(route *model.Route) string {
 		return "matches, and is closed: " + route.Closed
 	case !routes.Written(route) || route.Origin.Field == "spec.defaultBackend":
 		return "no written path matches, so the request is left to the host's defaults"
+	case len(routes.Conditions(route.Match)) > 0:
+		return "is the most specific that matches: the path counts first, then the method, the headers and the query"
 	case route.Match.Path.Type == model.PathExact:
 		return "is the very path"
+	case route.Match.Path.Type == model.PathPattern && !route.Match.Path.IgnoreCase:
+		return "is the first pattern that matches"
 	case route.Match.Path.Type == model.PathPattern:
 		return "is the first pattern that matches; the longest are tried first, and case is ignored"
 	}
 	return "is the longest prefix that matches"
 }
 
+// shares warns that the backend shown is only one draw.
+func shares(route *model.Route) string {
+	var weights []string
+	for _, backend := range route.Backends {
+		if backend.Weight > 0 {
+			weights = append(weights, fmt.Sprintf("%s %d", cmp.Or(backend.Name, "an invalid backend"), backend.Weight))
+		}
+	}
+	if len(weights) < 2 {
+		return ""
+	}
+	return "; each request draws its backend by weight: " + strings.Join(weights, ", ")
+}
+
 func whyYields(loser, winner *model.Route) string {
 	switch {
-	case winner.Match.Path.Type == model.PathExact:
+	case winner.Match.Path.Type == model.PathExact && loser.Match.Path.Type != model.PathExact:
 		return "matches too, but an exact path comes first"
 	case winner.Match.Path.Type == model.PathPattern && loser.Match.Path.Type != model.PathPattern:
 		return "matches too, but a pattern comes before a prefix"
 	case len(loser.Match.Path.Value) < len(winner.Match.Path.Value):
 		return "matches too, but is shorter"
+	case len(routes.Conditions(loser.Match)) < len(routes.Conditions(winner.Match)):
+		return "matches too, but has fewer conditions"
 	}
 	return "matches too, but is tried later"
 }
 
 func whyMisses(match model.Match, path string) string {
-	value := match.Path.Value
-	switch starts := strings.HasPrefix(path, value); {
+	value, conditions := match.Path.Value, strings.Join(routes.Conditions(match), ", ")
+	switch rest, starts := strings.CutPrefix(path, value); {
+	case match.Path.Type == model.PathPattern && conditions != "":
+		return "needs both the pattern to match, and " + conditions
 	case match.Path.Type == model.PathPattern:
 		return "the pattern does not match"
-	case starts && match.Path.Type == model.PathExact && path != value:
+	case starts && match.Path.Type == model.PathExact && rest != "":
 		return "is exact, and the path goes on"
-	case starts && match.Path.Type == model.PathSegments && path != value:
+	case starts && match.Path.Type == model.PathSegments && rest != "" && rest[0] != '/' && !strings.HasSuffix(value, "/"):
 		return "takes whole segments only: " + value + " and " + value + "/..."
 	case starts:
-		return "its method, header or query condition is not met"
+		return "the path fits, but it needs " + conditions
 	case sharedLength(value, path) == len(value):
 		return "differs in upper and lower case"
 	}
@@ -129,4 +152,3 @@ func sharedLength(a, b string) int {
 	}
 	return n
 }
-

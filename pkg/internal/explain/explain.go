@@ -5,7 +5,6 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"net/netip"
 	"slices"
 	"strings"
@@ -23,12 +22,15 @@ import (
 type Report struct {
 	Request string     `json:"request"`
 	Client  netip.Addr `json:"client"`
-	// Hosts all fit the request. The first gets it.
+	// Entrance is the port that the request arrives on. Elsewhere are other proxies that have a rule for it too.
+	Entrance  string   `json:"entrance"`
+	Elsewhere []string `json:"elsewhere,omitempty"`
+	// Hosts all fit the request, and are asked in this order.
 	Hosts []string `json:"hosts"`
 	// Certificate is the one that the handshake shows, over HTTPS.
 	Certificate string `json:"certificate,omitempty"`
-	// Passthrough names the backend that gets the connection unopened. Nothing below applies then.
-	Passthrough string `json:"passthrough,omitempty"`
+	// Relay is the rule that takes the whole connection. Nothing below applies then.
+	Relay *Rule `json:"relay,omitempty"`
 	// Choices has more than one entry if the request was routed again.
 	Choices []Choice `json:"choices"`
 	Filters []Filter `json:"filters"`
@@ -72,37 +74,46 @@ type Answer struct {
 
 // Run explains a request.
 func Run(translation *installation.Translation, question Question) (*Report, error) {
-	posed, scheme, err := question.pose(translation.Entries)
+	p, err := question.pose()
 	if err != nil {
 		return nil, err
 	}
-	ran, err := dataplane.Explain(translation.Entries, posed)
+	entrances, err := tryEntrances(translation, p, question.Gateway)
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Request: posed.Method + " " + scheme + "://" + posed.Host + posed.Target, Client: question.Client}
-	for _, host := range ran.Hosts {
+	best := entrances[0]
+	report := &Report{Request: p.Method + " " + p.scheme + "://" + p.Host + p.Target, Client: question.Client, Entrance: best.String()}
+	for _, other := range entrances[1:] {
+		if other.knows() == knowsRule {
+			report.Elsewhere = append(report.Elsewhere, other.String())
+		}
+	}
+	for _, host := range best.ran.Hosts {
 		report.Hosts = append(report.Hosts, routes.HostName(host))
 	}
-	if scheme == "https" && len(ran.Hosts) > 0 {
-		report.addHandshake(translation, ran.Hosts[0])
+	if p.scheme == "https" && best.host != nil {
+		report.addHandshake(translation, best.host)
 	}
-	if report.Passthrough == "" {
-		report.addWay(translation, ran)
+	if report.Relay == nil {
+		report.addWay(translation, best.ran)
 	}
 	return report, nil
 }
 
-func (r *Report) addHandshake(t *installation.Translation, name string) {
-	for host := range resources[*model.Host](t.Entries, model.KindHost, name) {
-		if host.Passthrough != "" && t.Options.EnableSSLPassthrough {
-			r.Passthrough = host.Passthrough
-			return
+func (r *Report) addHandshake(t *installation.Translation, host *model.Host) {
+	r.Certificate = strings.Join(host.TLS.Certificates, ", ")
+	if host.Stream != nil {
+		why := "gets it unopened, so no path and no filter applies"
+		if r.Certificate != "" {
+			why = "gets the decrypted bytes, so no path and no filter applies"
 		}
+		r.Relay = new(ruleOf(t, &model.Route{Origin: host.Stream.Origin}, why))
+		return
 	}
-	r.Certificate = "the default one"
+	r.Certificate = cmp.Or(r.Certificate, "the default one")
 	for _, certificate := range t.Certificates() {
-		if certificate.Host == name {
+		if certificate.Host == host.Name && len(host.TLS.Certificates) == 0 {
 			r.Certificate = fmt.Sprintf("%s, valid until %s", certificate.Secret, certificate.Leaf.NotAfter.Format(time.DateOnly))
 		}
 	}
@@ -124,6 +135,9 @@ func (r *Report) addWay(t *installation.Translation, ran *dataplane.Explanation)
 	var findings []finding.Finding
 	for _, routing := range ran.Routings {
 		choice := choose(t, routing, upstream)
+		if choice.Winner == nil && len(choice.Losers) == 0 {
+			continue
+		}
 		r.Choices = append(r.Choices, choice)
 		for _, rule := range []*Rule{choice.Winner, choice.Canary} {
 			if rule != nil {
@@ -133,20 +147,6 @@ func (r *Report) addWay(t *installation.Translation, ran *dataplane.Explanation)
 	}
 	for _, f := range finding.Normalize(findings) {
 		r.Findings = append(r.Findings, t.Installation.Locate(f))
-	}
-}
-
-// resources yields the entries of a kind that have the name, or all of them if it is empty.
-func resources[R model.Resource](entries []model.Entry, kind model.Kind, name string) iter.Seq[R] {
-	return func(yield func(R) bool) {
-		for _, entry := range entries {
-			if entry.Key.Kind != kind || name != "" && entry.Key.Name != name {
-				continue
-			}
-			if resource, err := entry.Decode(); err == nil && !yield(resource.(R)) {
-				return
-			}
-		}
 	}
 }
 

@@ -41,15 +41,7 @@ func TestExplain(t *testing.T) {
 		strings.Replace(ingress("safe", "safe.test", "Prefix", "/"), "spec: {", "spec: {tls: [{hosts: [safe.test], secretName: safe}], ", 1) +
 		traffic.NewAuthority(t).Issue(t, "safe.test").Secret("default", "safe") +
 		ingress("raw", "raw.test", "Prefix", "/", "ssl-passthrough", "true")
-	options := installation.Options{Overrides: []string{"--enable-ssl-passthrough", "--allow-local-targets"}}
-	in, err := installation.FromFiles([]string{manifest.Stdin}, strings.NewReader(manifests), options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	translation, err := in.TranslateSole(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	translation := translated(t, manifests)
 
 	for _, tc := range []struct {
 		url, client string
@@ -76,20 +68,38 @@ func TestExplain(t *testing.T) {
 		{url: "https://safe.test/", want: []string{"certificate: Secret default/safe, valid until", "Strict-Transport-Security"}},
 		{url: "https://raw.test/", want: []string{"gets it unopened"}},
 	} {
-		t.Run(tc.url, func(t *testing.T) {
-			report, err := Run(translation, Question{http.MethodGet, tc.url, tc.header, netip.MustParseAddr(cmp.Or(tc.client, "192.0.2.7"))})
-			if err != nil {
-				t.Fatal(err)
-			}
-			var text strings.Builder
-			if err := report.WriteText(&text); err != nil {
-				t.Fatal(err)
-			}
-			for _, want := range tc.want {
-				if !strings.Contains(text.String(), want) {
-					t.Errorf("Missing %q in:\n%s", want, &text)
-				}
-			}
-		})
+		client := netip.MustParseAddr(cmp.Or(tc.client, "192.0.2.7"))
+		expect(t, translation, Question{Method: http.MethodGet, URL: tc.url, Header: tc.header, Client: client}, tc.want)
+	}
+}
+
+func translated(t *testing.T, manifests string) *installation.Translation {
+	t.Helper()
+	options := installation.Options{Overrides: []string{"--enable-ssl-passthrough", "--allow-local-targets"}}
+	in, err := installation.FromFiles([]string{manifest.Stdin}, strings.NewReader(manifests), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	translation, err := in.TranslateSole(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return translation
+}
+
+func expect(t *testing.T, translation *installation.Translation, question Question, parts []string) {
+	t.Helper()
+	report, err := Run(translation, question)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	if err := report.WriteText(&text); err != nil {
+		t.Fatal(err)
+	}
+	for _, part := range parts {
+		if !strings.Contains(text.String(), part) {
+			t.Errorf("Missing %q in:\n%s", part, &text)
+		}
 	}
 }

@@ -3,12 +3,12 @@ package explain
 import (
 	"fmt"
 	"net/netip"
+	"net/url"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"lintel.dev/lintel/pkg/internal/dataplane"
-	"lintel.dev/lintel/pkg/internal/model"
 )
 
 // Question is a request as a user describes it.
@@ -16,36 +16,43 @@ type Question struct {
 	Method, URL string
 	Header      []dataplane.HeaderField
 	Client      netip.Addr
+	// Gateway, as NAMESPACE/NAME, says whose own proxies get the request. Empty is whichever has a rule for it.
+	Gateway string
+}
+
+// posed is a Question that has been read.
+type posed struct {
+	dataplane.Question
+	scheme string
+	// port is that of the URL, or empty.
+	port string
 }
 
 // pose keeps the URL's path byte for byte, since how it is normalised is part of the answer.
-func (q Question) pose(entries []model.Entry) (posed dataplane.Question, scheme string, err error) {
+func (q Question) pose() (posed, error) {
 	scheme, rest, found := strings.Cut(q.URL, "://")
 	if !found || strings.ContainsAny(scheme, "/?") {
 		scheme, rest = "http", q.URL
 	}
-	scheme = strings.ToLower(scheme)
 	rest, _, _ = strings.Cut(rest, "#")
 	end := strings.IndexAny(rest+"/", "/?")
-	posed = dataplane.Question{Method: q.Method, Host: rest[:end], Target: "/" + strings.TrimPrefix(rest[end:], "/"), Client: q.Client}
+	p := posed{
+		Question: dataplane.Question{Method: q.Method, Host: rest[:end], Target: "/" + strings.TrimPrefix(rest[end:], "/"), Client: q.Client},
+		scheme:   strings.ToLower(scheme),
+		port:     (&url.URL{Host: rest[:end]}).Port(),
+	}
 	for _, field := range q.Header {
 		if strings.EqualFold(field.Name, "Host") {
-			posed.Host = field.Value
+			p.Host = field.Value
 		} else {
-			posed.Header = append(posed.Header, field)
+			p.Header = append(p.Header, field)
 		}
 	}
-	protocol := map[string]model.ListenerProtocol{"http": model.ListenHTTP, "https": model.ListenHTTPS}[scheme]
 	switch {
-	case protocol == "" || posed.Host == "" || strings.Contains(posed.Host, "@"):
-		return posed, "", fmt.Errorf("%q is not a URL like https://shop.example/cart", q.URL)
+	case p.scheme != "http" && p.scheme != "https" || p.Host == "" || strings.Contains(p.Host, "@"):
+		return p, fmt.Errorf("%q is not a URL like https://shop.example/cart", q.URL)
 	case !httpguts.ValidHeaderFieldName(q.Method): // Both are tokens.
-		return posed, "", fmt.Errorf("%q is not a method", q.Method)
+		return p, fmt.Errorf("%q is not a method", q.Method)
 	}
-	for listener := range resources[*model.Listener](entries, model.KindListener, "") {
-		if listener.Protocol == protocol {
-			posed.Listener = listener.Name
-		}
-	}
-	return posed, scheme, nil
+	return p, nil
 }

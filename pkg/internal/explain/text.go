@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"lintel.dev/lintel/pkg/internal/finding"
@@ -13,11 +14,14 @@ import (
 // WriteText writes the report for a terminal, in the order of the request's way.
 func (r *Report) WriteText(out io.Writer) error {
 	page := terminal.NewPage(out)
-	page.Line(0, terminal.Bold.Text(r.Request), terminal.Dim.Textf("from %s; nothing is sent", r.Client))
+	page.Line(0, terminal.Bold.Text(r.Request), terminal.Dim.Textf("from %s to %s; nothing is sent", r.Client, r.Entrance))
+	if len(r.Elsewhere) > 0 {
+		page.Line(0, terminal.Yellow.Textf("There is a rule for it on %s too; --gateway chooses.", strings.Join(r.Elsewhere, " and ")))
+	}
 	r.writeHosts(page)
-	if r.Passthrough != "" {
-		page.Heading("The connection is passed through")
-		page.Line(1, terminal.Cyan.Text(r.Passthrough), terminal.Plain.Text("gets it unopened, so no path and no annotation applies."))
+	if r.Relay != nil {
+		page.Heading("The connection is relayed")
+		writeRule(page, terminal.Green.Text("wins "), terminal.Bold, *r.Relay)
 		return page.Flush()
 	}
 	for _, choice := range r.Choices {
@@ -54,51 +58,61 @@ func (r *Report) writeHosts(page *terminal.Page) {
 		return
 	}
 	page.Heading("Host")
-	page.Line(1, terminal.Green.Text("wins "), terminal.Bold.Text(r.Hosts[0]))
-	if r.Hosts[0] == "*" {
-		page.Line(4, terminal.Dim.Text("no served rule names this host, so the catch-all takes it"))
+	winner, matched := r.Hosts[0], false
+	if won := slices.IndexFunc(r.Choices, func(c Choice) bool { return c.Winner != nil }); won >= 0 {
+		winner, matched = r.Choices[won].Host, r.Choices[won].Winner.Service != ""
 	}
-	if r.Certificate != "" {
-		page.Line(4, terminal.Dim.Text("certificate: "+r.Certificate))
-	}
-	// The catch-all fits every request, and is worth a line only where the user may expect it to step in.
-	matched := len(r.Choices) > 0 && r.Choices[0].Winner != nil && r.Choices[0].Winner.Service != ""
-	for _, host := range r.Hosts[1:] {
-		if host != "*" || !matched {
+	at := slices.Index(r.Hosts, winner)
+	for i, host := range r.Hosts {
+		switch {
+		case i == at:
+			page.Line(1, terminal.Green.Text("wins "), terminal.Bold.Text(host))
+			if host == "*" {
+				page.Line(4, terminal.Dim.Text("no host of this name takes the request, so the catch-all takes it"))
+			}
+			if r.Certificate != "" {
+				page.Line(4, terminal.Dim.Text("certificate: "+r.Certificate))
+			}
+		// The catch-all fits every request, and is worth a line only where the user may expect it to step in.
+		case host == winner, host == "*" && (matched || i < at), slices.Index(r.Hosts, host) < i:
+		case i < at:
 			page.Line(1, terminal.Dim.Text("loses"), terminal.Plain.Text(host))
-			page.Line(4, terminal.Dim.Text("is less specific, and gets nothing even if no path of the winner matches"))
+			page.Line(4, terminal.Dim.Text("has no rule for the request, and hands it on"))
+		default:
+			page.Line(1, terminal.Dim.Text("loses"), terminal.Plain.Text(host))
+			page.Line(4, terminal.Dim.Text("is less specific, and is never asked"))
 		}
 	}
 }
 
 func writeChoice(page *terminal.Page, choice Choice) {
-	page.Heading("Rule for " + choice.Path)
-	write := func(outcome terminal.Span, weight terminal.Style, rule Rule) {
-		var service, object terminal.Span
-		if rule.Service != "" {
-			service = terminal.Plain.Text("→ " + rule.Service)
-		}
-		if rule.Object != (finding.Object{}) {
-			object = terminal.Plain.Text("in " + rule.Object.String())
-		}
-		var matching terminal.Span
-		if rule.Matching != "" {
-			matching = terminal.Dim.Text("(" + rule.Matching + ")")
-		}
-		page.Line(1, outcome, weight.Text(rule.Path), matching, service, object, terminal.Dim.Text(cmp.Or(rule.Place.String(), string(rule.Field))))
-		page.Line(4, terminal.Dim.Text(rule.Why))
-	}
+	page.Heading("Rule for " + choice.Path + " on " + choice.Host)
 	if choice.Winner != nil {
-		write(terminal.Green.Text("wins "), terminal.Bold, *choice.Winner)
+		writeRule(page, terminal.Green.Text("wins "), terminal.Bold, *choice.Winner)
 	} else {
 		page.Line(1, terminal.Plain.Text("None matches."))
 	}
 	if choice.Canary != nil {
-		write(terminal.Green.Text("takes"), terminal.Bold, *choice.Canary)
+		writeRule(page, terminal.Green.Text("takes"), terminal.Bold, *choice.Canary)
 	}
 	for _, loser := range choice.Losers {
-		write(terminal.Dim.Text("loses"), terminal.Plain, loser)
+		writeRule(page, terminal.Dim.Text("loses"), terminal.Plain, loser)
 	}
+}
+
+func writeRule(page *terminal.Page, outcome terminal.Span, weight terminal.Style, rule Rule) {
+	var matching, service, object terminal.Span
+	if rule.Matching != "" {
+		matching = terminal.Dim.Text("(" + rule.Matching + ")")
+	}
+	if rule.Service != "" {
+		service = terminal.Plain.Text("→ " + rule.Service)
+	}
+	if rule.Object != (finding.Object{}) {
+		object = terminal.Plain.Text("in " + rule.Object.String())
+	}
+	page.Line(1, outcome, weight.Text(rule.Path), matching, service, object, terminal.Dim.Text(cmp.Or(rule.Place.String(), string(rule.Field))))
+	page.Line(4, terminal.Dim.Text(rule.Why))
 }
 
 func (r *Report) writeFilters(page *terminal.Page) {

@@ -30,7 +30,7 @@ func (c *Config) Sections() []Section {
 	}
 	return []Section{
 		section("Listeners", Running, c.declareListeners),
-		section("Which Ingresses are served", Routing, c.declareScope),
+		section("What is served", Routing, c.declareScope),
 		section("Settings and defaults", Routing, c.declareSettings),
 		section("Limits on tenants", Routing, c.declareTenancy),
 		section("Cluster access", APIServer, c.declareCluster),
@@ -47,6 +47,8 @@ func (c *Config) declareScope(fs *pflag.FlagSet) {
 	bindString(fs, &t.IngressClass, "ingress-class", "Serve the Ingresses whose kubernetes.io/ingress.class annotation has this value.")
 	bindBool(fs, &t.IngressClassByName, "ingress-class-by-name", "Also serve the IngressClass named by --ingress-class, whatever its controller.")
 	bindBool(fs, &t.WatchIngressWithoutClass, "watch-ingress-without-class", "Also serve Ingresses that name no class.")
+	bindString(fs, &t.GatewayController, "gateway-controller-name", "Serve the GatewayClasses that have this spec.controllerName.")
+	markOwn(fs, "gateway-controller-name")
 	bindString(fs, &t.WatchNamespace, "watch-namespace", "Serve this namespace only.")
 	fs.Var(selector{&t.NamespaceSelector}, "watch-namespace-selector", "Serve only the namespaces whose labels match.")
 }

@@ -28,7 +28,7 @@ func parse(args string) (*Config, *pflag.FlagSet, error) {
 
 func TestFlagsReachTheirFields(t *testing.T) {
 	got, _, err := parse(`--controller-class=example.com/edge --ingress-class edge --ingress-class-by-name --watch-ingress-without-class
-		--watch-namespace=shop --configmap=a/settings --tcp-services-configmap=a/tcp --udp-services-configmap=a/udp
+		--gateway-controller-name=example.com/gateway --watch-namespace=shop --configmap=a/settings --tcp-services-configmap=a/tcp --udp-services-configmap=a/udp
 		--default-backend-service=a/fallback --default-ssl-certificate=a/tls --annotations-prefix=example.com
 		--enable-ssl-chain-completion --enable-ssl-passthrough --enable-topology-aware-routing --maxmind-edition-ids=GeoIP2-ISP --geoip-directory=geo
 		--host-ownership=namespace --allow-local-targets --enable-annotation-validation=false --deep-inspect=false
@@ -46,7 +46,7 @@ func TestFlagsReachTheirFields(t *testing.T) {
 	want := &Config{
 		Translate: translate.Options{
 			ControllerClass: "example.com/edge", IngressClass: "edge", IngressClassByName: true, WatchIngressWithoutClass: true,
-			WatchNamespace: "shop", HostOwnership: translate.HostsByNamespace,
+			GatewayController: "example.com/gateway", WatchNamespace: "shop", HostOwnership: translate.HostsByNamespace,
 			ConfigMap: named("settings"), TCPServicesConfigMap: named("tcp"), UDPServicesConfigMap: named("udp"),
 			DefaultBackendService: named("fallback"), DefaultSSLCertificate: named("tls"), AnnotationsPrefix: "example.com",
 			DisableCatchAll: true, DisableExternalName: true, EnableSSLPassthrough: true, AllowLocalTargets: true, EnableTopologyAwareRouting: true,

@@ -7,6 +7,11 @@ import (
 	"lintel.dev/lintel/pkg/internal/translate"
 )
 
+// AssumeClasses serves the usual classes with no object for them, which manifests seldom hold.
+func (c *Config) AssumeClasses() {
+	c.Translate.AssumeIngressClass, c.Translate.AssumeGatewayClass = true, "lintel"
+}
+
 // UsualConfigMap returns the one ConfigMap that is named as ingress-nginx's
 // chart and static manifests name their settings: the likely value of --configmap.
 func UsualConfigMap(configMaps []translate.Key) (key translate.Key, found bool) {

@@ -15,10 +15,15 @@ import (
 func main() {
 	folder := flag.String("o", "docs/reference", "the folder to write to")
 	flag.Parse()
+	routePolicy, err := apiReference("pkg/apis/edge/v1alpha1", "RoutePolicy", routePolicyIntro)
+	if err != nil {
+		log.Fatal(err)
+	}
 	for name, page := range map[string]string{
 		"annotations.md": nginx.AnnotationsReference(),
 		"configmap.md":   nginx.ConfigMapReference(),
 		"flags.md":       flags.Reference(),
+		"routepolicy.md": routePolicy,
 		"snippets.md":    snippet.Reference(),
 	} {
 		if err := os.WriteFile(filepath.Join(*folder, name), []byte(page), 0o644); err != nil { //nolint:gosec // The pages are public.

@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
@@ -24,6 +27,8 @@ import (
 // Cluster is an API server to read.
 type Cluster struct {
 	Client kubernetes.Interface
+	// Custom reads the kinds that CRDs define.
+	Custom dynamic.Interface
 	// Name is for people.
 	Name string
 	// Namespace is read in place of the whole cluster, where the user may not list that.
@@ -38,7 +43,7 @@ const parallelFetches = 8
 func FromCluster(ctx context.Context, cluster Cluster, options Options) (*Installation, error) {
 	r := &clusterReader{Cluster: cluster, source: translate.NewMemory(translate.Secret, translate.ConfigMap)}
 	in := &Installation{Origin: cluster.Name, Source: r.source, fetch: r.fetch}
-	listings := listingsOf(cluster.Client)
+	listings := append(listingsOf(cluster.Client), customListings(cluster.Custom)...)
 	var group errgroup.Group
 	for _, l := range listings {
 		group.Go(func() error { return r.list(ctx, l) })
@@ -46,10 +51,15 @@ func FromCluster(ctx context.Context, cluster Cluster, options Options) (*Instal
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	var classesUnreadable bool
+	var (
+		classesUnreadable bool
+		unlisted          []string
+	)
 	for _, l := range listings {
 		switch {
 		case l.forbidden == nil:
+		case l.custom:
+			unlisted = append(unlisted, l.resource)
 		case l.needed && l.narrowed:
 			in.remark(finding.Warning, fmt.Sprintf("you may list %s only in namespace %s, so conflicts with other namespaces go unseen", l.resource, r.Namespace), "")
 		case l.needed:
@@ -59,6 +69,10 @@ func FromCluster(ctx context.Context, cluster Cluster, options Options) (*Instal
 			in.remark(finding.Warning, fmt.Sprintf("you may not list %s in the whole cluster, so %s", l.resource, l.loss), "")
 		}
 	}
+	// The API server refuses before it looks, so this does not say that the kinds exist.
+	if len(unlisted) > 0 {
+		in.remark(finding.Note, "you may not list "+strings.Join(unlisted, ", ")+" in the whole cluster, so any that exist may go unseen", "")
+	}
 	if err := in.findControllers(r.sortedWorkloads(), nil, options); err != nil {
 		return nil, err
 	}
@@ -66,45 +80,6 @@ func FromCluster(ctx context.Context, cluster Cluster, options Options) (*Instal
 		c.Config.Translate.AssumeIngressClass = classesUnreadable
 	}
 	return in, nil
-}
-
-// listing is one resource to list, and then how that went.
-type listing struct {
-	resource string
-	page     func(ctx context.Context, namespace string, options metav1.ListOptions) (runtime.Object, error)
-	// Without a needed resource there is nothing to say. Without another, loss follows.
-	needed bool
-	loss   string
-
-	forbidden error
-	narrowed  bool
-}
-
-func listingsOf(c kubernetes.Interface) []*listing {
-	const unseen = "the controller and its flags may go unseen"
-	return []*listing{
-		{resource: "ingresses", needed: true, page: func(ctx context.Context, ns string, o metav1.ListOptions) (runtime.Object, error) {
-			return c.NetworkingV1().Ingresses(ns).List(ctx, o)
-		}},
-		{resource: "services", needed: true, page: func(ctx context.Context, ns string, o metav1.ListOptions) (runtime.Object, error) {
-			return c.CoreV1().Services(ns).List(ctx, o)
-		}},
-		{resource: "endpointslices", loss: "Services may seem to have no endpoints", page: func(ctx context.Context, ns string, o metav1.ListOptions) (runtime.Object, error) {
-			return c.DiscoveryV1().EndpointSlices(ns).List(ctx, o)
-		}},
-		{resource: "ingressclasses", loss: "the class named by --ingress-class is taken to be the controller's", page: func(ctx context.Context, _ string, o metav1.ListOptions) (runtime.Object, error) {
-			return c.NetworkingV1().IngressClasses().List(ctx, o)
-		}},
-		{resource: "namespaces", loss: "--watch-namespace-selector matches none", page: func(ctx context.Context, _ string, o metav1.ListOptions) (runtime.Object, error) {
-			return c.CoreV1().Namespaces().List(ctx, o)
-		}},
-		{resource: "deployments", loss: unseen, page: func(ctx context.Context, ns string, o metav1.ListOptions) (runtime.Object, error) {
-			return c.AppsV1().Deployments(ns).List(ctx, o)
-		}},
-		{resource: "daemonsets", loss: unseen, page: func(ctx context.Context, ns string, o metav1.ListOptions) (runtime.Object, error) {
-			return c.AppsV1().DaemonSets(ns).List(ctx, o)
-		}},
-	}
 }
 
 type clusterReader struct {
@@ -143,6 +118,13 @@ func (r *clusterReader) keep(item runtime.Object) error {
 		workload.Object.Kind, workload.Containers = "Deployment", o.Spec.Template.Spec.Containers
 	case *appsv1.DaemonSet:
 		workload.Object.Kind, workload.Containers = "DaemonSet", o.Spec.Template.Spec.Containers
+	case *unstructured.Unstructured:
+		typed := manifest.Kinds[o.GetKind()].New()
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, typed); err != nil {
+			return fmt.Errorf("reading %s/%s: %w", o.GetNamespace(), o.GetName(), err)
+		}
+		r.source.Put(typed)
+		return nil
 	default:
 		r.source.Put(object)
 		return nil

@@ -46,14 +46,14 @@ func FromFiles(paths []string, stdin io.Reader, options Options) (*Installation,
 	source.Apply(objects, nil)
 
 	in := &Installation{Origin: terminal.Count(count, "file"), Source: source, Problems: files.Problems(), files: files}
-	if !hasServices && len(source.Keys(translate.Ingress)) > 0 {
-		in.remark(finding.Note, "the files hold no Services, so those that the Ingresses name are assumed to exist", "")
+	if !hasServices && len(source.Keys(translate.Service)) > 0 {
+		in.remark(finding.Note, "the files hold no Services, so those that the routes name are assumed to exist", "")
 	}
 	if err := in.findControllers(files.Workloads(), source.Keys(translate.ConfigMap), options); err != nil {
 		return nil, err
 	}
 	for _, c := range in.Controllers {
-		c.Config.Translate.AssumeIngressClass = true
+		c.Config.AssumeClasses()
 	}
 	return in, nil
 }

@@ -12,7 +12,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/manifest"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
-	"lintel.dev/lintel/pkg/internal/translate/nginx"
+	"lintel.dev/lintel/pkg/internal/translate/translators"
 )
 
 // Options narrow down what is read.
@@ -105,7 +105,7 @@ type Translation struct {
 
 // Translate runs the real translator with a controller's flags.
 func (in *Installation) Translate(ctx context.Context, c *Controller) (*Translation, error) {
-	engine := translate.NewEngine(in.Source, c.Config.Translate, nginx.Translator{})
+	engine := translate.NewEngine(in.Source, c.Config.Translate, translators.All()...)
 	entries := map[model.Key]model.Entry{}
 	for result := engine.Update(); ; result = engine.Update(result.Referenced...) {
 		for _, key := range result.Delta.Delete {

@@ -1,19 +1,14 @@
 package manifest
 
 import (
-	"encoding/base64"
 	"fmt"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"go.yaml.in/yaml/v3"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/spelling"
@@ -45,7 +40,7 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value, field finding.Fi
 		target.Set(reflect.New(target.Type().Elem()))
 		target = target.Elem()
 	}
-	if want := shapeFor(target.Type(), got); got != want {
+	if want := shapeFor(target, got); got != want {
 		d.refuseShape(node, field, got, want)
 		return
 	}
@@ -62,71 +57,6 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value, field finding.Fi
 			d.refuseField(node, field, message, fix)
 		}
 	}
-}
-
-var (
-	timeType        = reflect.TypeFor[metav1.Time]()
-	intOrStringType = reflect.TypeFor[intstr.IntOrString]()
-	bytesType       = reflect.TypeFor[[]byte]()
-)
-
-// shapeFor returns the shape that a Go type takes; got, if it takes several and that is one.
-func shapeFor(t reflect.Type, got shape) shape {
-	switch {
-	case t == intOrStringType && got == shapeNumber, t.Kind() == reflect.Int32, t.Kind() == reflect.Int64:
-		return shapeNumber
-	case t.Kind() == reflect.String, t == intOrStringType, t == timeType, t == bytesType:
-		return shapeText
-	case t.Kind() == reflect.Bool:
-		return shapeBoolean
-	case t.Kind() == reflect.Slice:
-		return shapeList
-	}
-	return shapeMapping
-}
-
-// decodeScalar never quotes the value in its complaint, since it may be a Secret's.
-func decodeScalar(node *yaml.Node, got shape, target reflect.Value) (message, fix string) {
-	if got == shapeBoolean {
-		if node.Decode(target.Addr().Interface()) != nil {
-			return "is not a boolean", "write true or false"
-		}
-		return "", ""
-	}
-	if got == shapeNumber {
-		if target.Type() == intOrStringType {
-			target = target.FieldByName("IntVal")
-		}
-		var number float64
-		if node.Decode(&number) != nil || number != math.Trunc(number) || math.Abs(number) > 1<<53 || target.OverflowInt(int64(number)) {
-			return "is not a whole number within the field's range", "correct it"
-		}
-		target.SetInt(int64(number))
-		return "", ""
-	}
-	text := node.Value
-	if node.Tag == "!!binary" && node.Decode(&text) != nil {
-		return "is not valid base64", "correct it"
-	}
-	switch target.Type() {
-	case intOrStringType:
-		target.Set(reflect.ValueOf(intstr.FromString(text)))
-	case timeType:
-		moment, err := time.Parse(time.RFC3339, text)
-		if err != nil {
-			return "is not a time", "write it like 2026-01-31T12:00:00Z"
-		}
-		target.Set(reflect.ValueOf(metav1.NewTime(moment)))
-	case bytesType:
-		data, err := base64.StdEncoding.DecodeString(text)
-		if err != nil {
-			return "is not valid base64", "encode it, or move a Secret's plain text to stringData"
-		}
-		target.SetBytes(data)
-	default:
-		target.SetString(text)
-	}
-	return "", ""
 }
 
 func (d *decoder) decodeMapping(node *yaml.Node, target reflect.Value, field finding.Field) {

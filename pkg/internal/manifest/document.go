@@ -3,51 +3,23 @@ package manifest
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/spelling"
 	"lintel.dev/lintel/pkg/internal/translate"
 )
 
-// kind is a kind of object that Lintel reads.
-type kind struct {
-	apiVersion    string
-	clusterScoped bool
-	empty         func() translate.Object
-}
-
-var kinds = map[string]kind{
-	translate.Ingress:       {"networking.k8s.io/v1", false, func() translate.Object { return &networkingv1.Ingress{} }},
-	translate.IngressClass:  {"networking.k8s.io/v1", true, func() translate.Object { return &networkingv1.IngressClass{} }},
-	translate.EndpointSlice: {"discovery.k8s.io/v1", false, func() translate.Object { return &discoveryv1.EndpointSlice{} }},
-	translate.Service:       {"v1", false, func() translate.Object { return &corev1.Service{} }},
-	translate.Secret:        {"v1", false, func() translate.Object { return &corev1.Secret{} }},
-	translate.ConfigMap:     {"v1", false, func() translate.Object { return &corev1.ConfigMap{} }},
-	translate.Namespace:     {"v1", true, func() translate.Object { return &corev1.Namespace{} }},
-	"Endpoints":             {"v1", false, func() translate.Object { return &endpoints{} }},
-}
-
 type typeMeta struct{ apiVersion, kind string }
 
 var typeName = regexp.MustCompile(`^[\w./-]+$`)
-
-// builtIn reports whether the API group is one in which Kubernetes keeps, or
-// kept, our kinds, or a misspelling of one. Other projects have kinds named Service and Ingress too.
-func (t typeMeta) builtIn() bool {
-	group, _, grouped := strings.Cut(t.apiVersion, "/")
-	_, near := spelling.Closest(group, slices.Values([]string{networkingv1.GroupName, discoveryv1.GroupName}))
-	return !grouped || !strings.Contains(group, ".") || near
-}
 
 // reader turns the documents of one chunk into content.
 type reader struct {
@@ -97,12 +69,12 @@ func (r *reader) readItems(list *yaml.Node, implied typeMeta) {
 }
 
 func (r *reader) readObject(node *yaml.Node, meta typeMeta) {
-	if !meta.builtIn() {
+	if !ourGroup(meta.apiVersion) {
 		return
 	}
-	k, ours := kinds[meta.kind]
+	k, ours := Kinds[meta.kind]
 	d := decoder{reader: r, key: translate.Key{Kind: meta.kind, Name: lookup(node, "metadata", "name").Value}}
-	if !k.clusterScoped {
+	if !k.ClusterScoped {
 		if d.key.Namespace = lookup(node, "metadata", "namespace").Value; d.key.Namespace == "" {
 			d.key.Namespace = metav1.NamespaceDefault
 		}
@@ -111,11 +83,11 @@ func (r *reader) readObject(node *yaml.Node, meta typeMeta) {
 	case meta.kind == "Deployment" || meta.kind == "DaemonSet":
 		r.readWorkload(node, d.key)
 	case !ours:
-		if meant, near := spelling.Closest(meta.kind, maps.Keys(kinds)); near {
+		if meant, near := spelling.Closest(meta.kind, maps.Keys(Kinds)); near {
 			d.refuse(lookup(node, "kind"), fmt.Sprintf("there is no kind %q", meta.kind), "write kind: "+meant)
 		}
-	case meta.apiVersion != k.apiVersion:
-		d.refuseVersion(node, meta, k.apiVersion)
+	case !k.servedIn(meta.apiVersion):
+		d.refuseVersion(node, meta, k.apiVersion(k.Versions[0]))
 	case d.key.Name == "":
 		d.refuse(node, "metadata.name is missing", "give the object a name")
 	default:
@@ -123,8 +95,11 @@ func (r *reader) readObject(node *yaml.Node, meta typeMeta) {
 		d.checkName(node, "namespace", d.key.Namespace, validation.IsDNS1123Label)
 		// What an API server wrote may have fields that are newer than Lintel.
 		d.tolerateUnknown = lookup(node, "metadata", "uid").Value != ""
-		if object := k.empty(); d.decodeObject(node, object) {
+		if object := k.New(); d.decodeObject(node, object) {
 			object.SetNamespace(d.key.Namespace)
+			if k.Group == gatewayv1.GroupName {
+				applySchemaDefaults(reflect.ValueOf(object))
+			}
 			r.define(object, positionOf(node, r.linesBefore))
 		}
 	}

@@ -3,104 +3,92 @@ package routes
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"slices"
 	"strings"
 
-	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/translate"
 )
 
-// Rule is one path of one object on one host.
+// Rule is one match of one object on one host, or one stream.
 type Rule struct {
+	// Key is that of the host, or of a TCP or UDP listener.
+	Key model.Key
+	// Host is as people write it, and "*" for any.
 	Host string
-	// TLS means that the host has been given a certificate.
-	TLS bool
+	// Protocol is HTTPS where the host has a certificate. Port is 0 for the usual port of HTTP or HTTPS.
+	Protocol model.ListenerProtocol
+	Port     uint16
 	model.Route
 }
 
-// In returns the rules of all the hosts among some entries, by host and path.
-func In(entries []model.Entry) []Rule {
+// Lister lists the rules of one delta after another. The zero value is ready for a whole model.
+type Lister struct {
+	// listeners are keyed by group and host set.
+	listeners map[model.Key]*model.Listener
+}
+
+// Rules returns those of some entries, by host and path.
+func (l *Lister) Rules(entries []model.Entry) []Rule {
+	if l.listeners == nil {
+		l.listeners = map[model.Key]*model.Listener{}
+	}
 	var rules []Rule
-	for _, entry := range entries {
-		if entry.Key.Kind != model.KindHost {
-			continue
-		}
-		if host, err := entry.Decode(); err == nil {
-			rules = append(rules, of(host.(*model.Host))...)
+	for listener := range Resources[*model.Listener](entries, model.KindListener) {
+		l.listeners[model.Key{Group: listener.Group, HostSet: listener.HostSet}] = listener
+		if stream := listener.Stream; stream != nil {
+			rules = append(rules, Rule{listener.Key(), "*", listener.Protocol, listener.Port, model.Route{Origin: stream.Origin}})
 		}
 	}
+	for host := range Resources[*model.Host](entries, model.KindHost) {
+		rules = append(rules, l.rulesOf(host)...)
+	}
 	slices.SortStableFunc(rules, func(a, b Rule) int {
-		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Origin.Path, b.Origin.Path))
+		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Port, b.Port), a.Key.Compare(b.Key), cmp.Compare(Path(&a.Route), Path(&b.Route)))
 	})
 	return rules
 }
 
-// of leaves out the routes that nobody wrote, such as a health path or a redirect that adds a slash.
-func of(host *model.Host) []Rule {
+// rulesOf leaves out the routes that nobody wrote, such as a health path or a redirect that adds a slash.
+func (l *Lister) rulesOf(host *model.Host) []Rule {
+	rule := Rule{Key: host.Key(), Host: HostName(host.Name), Protocol: model.ListenHTTP}
+	if len(host.TLS.Names)+len(host.TLS.Certificates) > 0 {
+		rule.Protocol = model.ListenHTTPS
+	}
+	listener := l.listeners[model.Key{Group: host.Group, HostSet: host.HostSet}]
+	on := func(route model.Route) Rule {
+		placed := rule
+		placed.Route = route
+		if listener != nil && route.Origin.Kind != translate.Ingress && listener.Port != 80 && listener.Port != 443 {
+			placed.Port = listener.Port
+		}
+		return placed
+	}
+	if host.Stream != nil {
+		rule.Protocol = model.ListenTLS
+		return []Rule{on(model.Route{Origin: host.Stream.Origin})}
+	}
 	var rules []Rule
 	seen := map[model.Origin]bool{}
 	// A rule's own route follows the exact ones that are derived from it.
 	for _, route := range slices.Backward(host.Routes) {
-		if !Written(&route) || seen[route.Origin] {
-			continue
+		if Written(&route) && !seen[route.Origin] {
+			seen[route.Origin] = true
+			route.Closed = cmp.Or(host.Closed, route.Closed)
+			rules = append(rules, on(route))
 		}
-		seen[route.Origin] = true
-		route.Closed = cmp.Or(host.Closed, route.Closed)
-		rules = append(rules, Rule{host.Name, len(host.TLS.Names) > 0, route})
 	}
 	return rules
 }
 
-// Written reports whether clients can reach a route that somebody wrote. The
-// root that a host gets for its unmatched paths names a field, but no Service.
-func Written(route *model.Route) bool {
-	origin := route.Origin
-	spare := origin.Service == "" && origin.Path == "/" && !strings.Contains(origin.Field, "paths[")
-	return origin.Field != "" && !spare && !route.Internal && route.Match.Path.Type != model.PathNamed
-}
-
-// HostName returns a host's name as people write it.
-func HostName(name string) string {
-	if name == model.CatchAll {
-		return "*"
-	}
-	return name
-}
-
-// Matching says in a word how a path is compared.
-func Matching(match model.PathMatch) string {
-	switch match.Type {
-	case model.PathSegments:
-		return "prefix"
-	case model.PathPrefix:
-		return "starts with"
-	case model.PathPattern:
-		return "regex"
-	default:
-		return strings.ToLower(string(match.Type))
-	}
-}
-
-// Service returns the Service and port that a route names, if it names one.
-func Service(origin model.Origin) string {
-	if origin.Service == "" {
-		return ""
-	}
-	return origin.Service + ":" + origin.ServicePort
-}
-
-// Upstream returns the name that logs and metrics have for a Service's port.
-func Upstream(namespace, service, port string) string { return namespace + "-" + service + "-" + port }
-
-// Object returns the object that a route comes from, if it comes from one.
-func Object(origin model.Origin) finding.Object {
-	return finding.Object{Kind: origin.Kind, Namespace: origin.Namespace, Name: origin.Name}
-}
+// IsHTTP reports whether the rule takes requests, and not whole connections.
+func (r Rule) IsHTTP() bool { return r.Protocol == model.ListenHTTP || r.Protocol == model.ListenHTTPS }
 
 // ExampleHost returns a name that the rule's host takes.
 func (r Rule) ExampleHost() string {
-	if r.Host == model.CatchAll {
+	if r.Host == "*" {
 		return "any.invalid"
 	}
 	return strings.Replace(r.Host, "*", "any", 1)
@@ -113,4 +101,19 @@ func (r Rule) ExamplePath() string {
 		path = exampleOf(path)
 	}
 	return (&url.URL{Path: "/" + strings.TrimPrefix(path, "/")}).EscapedPath()
+}
+
+// Resources yields the entries of one kind, decoded.
+func Resources[R model.Resource](entries []model.Entry, kind model.Kind) iter.Seq[R] {
+	return func(yield func(R) bool) {
+		for _, entry := range entries {
+			if entry.Key.Kind != kind {
+				continue
+			}
+			// The translator in this process has just encoded it.
+			if resource, err := entry.Decode(); err == nil && !yield(resource.(R)) {
+				return
+			}
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/flags"
+	"lintel.dev/lintel/pkg/internal/routes"
 	"lintel.dev/lintel/pkg/internal/terminal"
 	"lintel.dev/lintel/pkg/internal/translate"
 )
@@ -33,11 +34,10 @@ func (f *fileFeed) advice() []finding.Finding {
 		advise(finding.Object{}, fmt.Sprintf("the files give no endpoints for %s, which means 503", terminal.Count(len(idle), "Service")),
 			fmt.Sprintf("add --echo-backends, or point each at a process: --backend %s=127.0.0.1:3000", slices.Min(idle)))
 	}
-	unclaimed := slices.DeleteFunc(f.source.Keys(translate.Ingress), func(key translate.Key) bool { _, ours := f.engine.Serving(key); return ours })
-	if len(unclaimed) > 0 {
-		advise(slices.MinFunc(unclaimed, translate.Key.Compare),
-			fmt.Sprintf("is not of the class %q in a watched namespace, so it is not served (%s in all)", f.Config.Translate.IngressClass, terminal.Count(len(unclaimed), "Ingress")),
-			"set spec.ingressClassName, or give --ingress-class or --watch-ingress-without-class")
+	unclaimed := slices.DeleteFunc(routes.Objects(f.source), func(key translate.Key) bool { _, ours := f.engine.Serving(key); return ours })
+	for _, key := range unclaimed {
+		message, fix := routes.WhyUnclaimed(f.source, key, f.Config.Translate)
+		advise(key, "is not served: "+message, fix)
 	}
 	if key, found := flags.UsualConfigMap(f.source.Keys(translate.ConfigMap)); found && f.Config.Translate.ConfigMap.Name == "" {
 		advise(key, "looks like the controller's settings, but is not used", fmt.Sprintf("give --configmap=%s/%s", key.Namespace, key.Name))

@@ -17,9 +17,10 @@ import (
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/manifest"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/routes"
 	"lintel.dev/lintel/pkg/internal/standin"
 	"lintel.dev/lintel/pkg/internal/translate"
-	"lintel.dev/lintel/pkg/internal/translate/nginx"
+	"lintel.dev/lintel/pkg/internal/translate/translators"
 )
 
 // Files feeds a proxy from manifests.
@@ -46,10 +47,11 @@ type fileFeed struct {
 	completer *chain.Completer
 	echoes    echoes
 	// used marks the Backends that some Service's port has taken, and idle the Services that nothing answers for.
-	used map[backend]bool
-	idle map[types.NamespacedName]bool
+	used   map[backend]bool
+	idle   map[types.NamespacedName]bool
+	lister routes.Lister
 	// shown holds the rows of each host, as they were last printed.
-	shown map[string][]row
+	shown map[model.Key][]row
 }
 
 // Feed is a Feed.
@@ -62,11 +64,11 @@ func (files Files) Feed(ctx context.Context, p *Process) error {
 	f := &fileFeed{
 		Files: files, Process: p, files: live, completer: chain.New(p.Config.Translate.AllowLocalTargets),
 		echoes: echoes{addresses: map[types.NamespacedName]netip.AddrPort{}},
-		used:   map[backend]bool{}, idle: map[types.NamespacedName]bool{}, shown: map[string][]row{},
+		used:   map[backend]bool{}, idle: map[types.NamespacedName]bool{}, shown: map[model.Key][]row{},
 	}
 	defer f.echoes.close()
 	f.source = standin.NewSource(f.standIns)
-	f.engine = translate.NewEngine(f.source, p.Config.Translate, nginx.Translator{})
+	f.engine = translate.NewEngine(f.source, p.Config.Translate, translators.All()...)
 	if p.Config.Translate.Metrics.Enabled {
 		p.Probes.AddGatherer(enginemetrics.New(p.Config, f.engine, func() (leads, elected bool) { return true, false }))
 	}

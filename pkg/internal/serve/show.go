@@ -3,8 +3,6 @@ package serve
 import (
 	"cmp"
 	"fmt"
-	"net"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +23,19 @@ const mostShown = 50
 // row is a rule as it is printed.
 type row struct{ host, path, matching, service, object, closed string }
 
+func rowOf(rule routes.Rule) row {
+	r := row{rule.Host, routes.Path(&rule.Route), routes.Matching(rule.Match), routes.Service(rule.Origin), routes.Object(rule.Origin).String(), rule.Closed}
+	if rule.Port != 0 {
+		r.host += ":" + strconv.Itoa(int(rule.Port))
+	}
+	if !rule.IsHTTP() {
+		r.matching = string(rule.Protocol)
+	} else if rule.Protocol == model.ListenHTTPS {
+		r.host = "https://" + r.host
+	}
+	return r
+}
+
 func (r row) cells(mark terminal.Span) []terminal.Span {
 	target := terminal.Plain.Text("→ " + cmp.Or(r.service, "the proxy itself"))
 	if r.closed != "" {
@@ -37,13 +48,13 @@ func (f *fileFeed) showStart(result translate.Result, rejections []model.Rejecti
 	page := terminal.NewPage(f.Out)
 	options := f.Config.Translate
 	page.Line(0, terminal.Bold.Text("Lintel "+version.String()), terminal.Plain.Textf("serves %s from %s, and follows edits.",
-		terminal.Count(len(f.engine.Claimed()), "Ingress"), terminal.Count(len(f.files.Files()), "file")))
+		countByKind(f.engine.Claimed()), terminal.Count(len(f.files.Files()), "file")))
 	page.Table(1, [][]terminal.Span{
 		{terminal.Dim.Text("HTTP"), terminal.Plain.Text(hostPort(options.Address, options.HTTPPort))},
 		{terminal.Dim.Text("HTTPS"), terminal.Plain.Text(hostPort(options.Address, options.HTTPSPort))},
 		{terminal.Dim.Text("Probes"), terminal.Plain.Text(f.HealthAddress.String()), terminal.Dim.Text("/healthz /readyz /metrics")},
 	})
-	rules := routes.In(result.Delta.Put)
+	rules := f.lister.Rules(result.Delta.Put)
 	if rows := f.changedRows(result.Delta, rules, terminal.Span{}); len(rows) > 0 {
 		page.Heading("Routes")
 		showRows(page, rows)
@@ -53,12 +64,23 @@ func (f *fileFeed) showStart(result translate.Result, rejections []model.Rejecti
 		page.Heading("Findings")
 		showFindings(page, problems)
 	}
-	if line := f.curlLine(rules); line != "" {
+	if line := curlLine(rules, options); line != "" {
 		page.Heading("Try it")
 		page.Line(1, terminal.Plain.Text(line))
 	}
 	page.Line(0)
 	_ = page.Flush() // Traffic matters more than a closed terminal.
+}
+
+// countByKind takes keys in order.
+func countByKind(keys []translate.Key) string {
+	var counts []string
+	for len(keys) > 0 {
+		kind, all := keys[0].Kind, len(keys)
+		keys = slices.DeleteFunc(keys, func(key translate.Key) bool { return key.Kind == kind })
+		counts = append(counts, terminal.Count(all-len(keys), kind))
+	}
+	return cmp.Or(strings.Join(counts, ", "), "nothing")
 }
 
 func (f *fileFeed) showChange(change manifest.Change, result translate.Result, rejections []model.Rejection) {
@@ -74,7 +96,7 @@ func (f *fileFeed) showChange(change manifest.Change, result translate.Result, r
 		outcome = terminal.Dim.Text("no effect on traffic")
 	}
 	page.Line(0, terminal.Dim.Text(time.Now().Format(time.TimeOnly)), terminal.Bold.Text(files+" changed:"), outcome)
-	showRows(page, f.changedRows(result.Delta, routes.In(result.Delta.Put), terminal.Green.Text("+")))
+	showRows(page, f.changedRows(result.Delta, f.lister.Rules(result.Delta.Put), terminal.Green.Text("+")))
 	findings := rejected(rejections)
 	for _, key := range result.Changed {
 		findings = append(findings, f.engine.Findings(key)...)
@@ -92,18 +114,16 @@ func (f *fileFeed) changedRows(delta model.Delta, rules []routes.Rule, added ter
 		touched = append(touched, entry.Key)
 	}
 	for _, key := range touched {
-		if key.Kind == model.KindHost {
-			stale = append(stale, f.shown[key.Name]...)
-			delete(f.shown, key.Name)
-		}
+		stale = append(stale, f.shown[key]...)
+		delete(f.shown, key)
 	}
 	for _, r := range stale {
 		before[r] = true
 	}
 	var additions, removals [][]terminal.Span
 	for _, rule := range rules {
-		r := row{routes.HostName(rule.Host), rule.Origin.Path, routes.Matching(rule.Match.Path), routes.Service(rule.Origin), routes.Object(rule.Origin).String(), rule.Closed}
-		f.shown[rule.Host], now[r] = append(f.shown[rule.Host], r), true
+		r := rowOf(rule)
+		f.shown[rule.Key], now[r] = append(f.shown[rule.Key], r), true
 		if !before[r] {
 			additions = append(additions, r.cells(added))
 		}
@@ -150,27 +170,4 @@ func rejected(rejections []model.Rejection) []finding.Finding {
 		})
 	}
 	return finding.Normalize(findings)
-}
-
-// curlLine returns a command that reaches the plainest rule from this machine.
-func (f *fileFeed) curlLine(rules []routes.Rule) string {
-	if len(rules) == 0 {
-		return ""
-	}
-	plainest := slices.IndexFunc(rules, func(r routes.Rule) bool { return r.Closed == "" && r.Match.Path.Type != model.PathPattern })
-	rule, options := rules[max(0, plainest)], f.Config.Translate
-	address := options.Address
-	if !address.IsValid() || address.IsUnspecified() {
-		address = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	}
-	host, path := rule.ExampleHost(), strings.NewReplacer("$", "%24", "&", "%26", ";", "%3B").Replace(rule.ExamplePath())
-	if rule.TLS {
-		return fmt.Sprintf("curl -k --connect-to ::%s https://%s%s", hostPort(address, options.HTTPSPort), host, path)
-	}
-	return fmt.Sprintf("curl -H 'Host: %s' http://%s%s", host, hostPort(address, options.HTTPPort), path)
-}
-
-func hostPort(address netip.Addr, port uint16) string {
-	host, _ := address.MarshalText() // It cannot fail, and is empty for every address.
-	return net.JoinHostPort(string(host), strconv.Itoa(int(port)))
 }

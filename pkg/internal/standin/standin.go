@@ -10,10 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"lintel.dev/lintel/pkg/internal/translate"
 )
@@ -21,7 +19,7 @@ import (
 // Service is what a Policy is asked about.
 type Service struct {
 	types.NamespacedName
-	// Defined is false for a Service that only Ingresses mention.
+	// Defined is false for a Service that only routes mention.
 	Defined bool
 	// Reachable means that it has endpoints, or an external name, of its own.
 	Reachable bool
@@ -133,18 +131,16 @@ func (s *Source) resolve(name types.NamespacedName) []translate.Object {
 	return append(standIns, service)
 }
 
-// mentionedPorts makes up the ports that Ingresses expect a Service to have.
+// mentionedPorts makes up the ports that routes expect a Service to have.
 func (s *Source) mentionedPorts(name types.NamespacedName) []corev1.ServicePort {
 	ports := map[string]corev1.ServicePort{}
-	for _, key := range s.written.Lookup(ingressesByService, translate.Term(name)) {
-		ingress, _ := s.written.Get(key) // The index lists only what exists.
-		for _, backend := range backendsOf(ingress.(*networkingv1.Ingress)) {
-			port := corev1.ServicePort{Name: backend.Port.Name, Port: backend.Port.Number, Protocol: corev1.ProtocolTCP}
-			if port.Name == "" {
-				port.Name = fmt.Sprint("port-", port.Port)
-			}
-			if port.TargetPort = intstr.FromString(port.Name); backend.Name == name.Name {
-				ports[port.Name] = port
+	for _, index := range routesByService {
+		for _, key := range s.written.Lookup(index, translate.Term(name)) {
+			route, _ := s.written.Get(key) // The index lists only what exists.
+			for _, m := range mentionsIn(route) {
+				if m.service == translate.Term(name) {
+					ports[m.port.Name] = m.port
+				}
 			}
 		}
 	}
