@@ -8,12 +8,11 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"lintel.dev/lintel/pkg/internal/finding"
-	"lintel.dev/lintel/pkg/internal/translate"
 )
 
 // listenerStatuses describes the listeners of the reporter's object.
 func (gr *group) listenerStatuses(r reporter, listeners []*listener) []gatewayv1.ListenerStatus {
-	attached := countAttached(r.c, r.key)
+	attached := countAttached(r.c, r.key, listeners)
 	statuses := make([]gatewayv1.ListenerStatus, len(listeners))
 	for i, l := range listeners {
 		statuses[i] = gatewayv1.ListenerStatus{
@@ -24,20 +23,6 @@ func (gr *group) listenerStatuses(r reporter, listeners []*listener) []gatewayv1
 		}
 	}
 	return statuses
-}
-
-func countAttached(c *translate.Context, parent translate.Key) map[*listener]int32 {
-	counts := map[*listener]int32{}
-	for _, kind := range routeKinds {
-		for _, key := range c.Lookup(routesByParent[kind], termOf(parent, "")) {
-			if rt := translate.Read(c, routeUnit(key)); rt != nil && rt.rejected.none() {
-				for _, l := range rt.listeners {
-					counts[l]++
-				}
-			}
-		}
-	}
-	return counts
 }
 
 func (gr *group) listenerConditions(r reporter, l *listener) []metav1.Condition {

@@ -2,7 +2,7 @@ package gateway
 
 import (
 	"cmp"
-	"math"
+	"fmt"
 	"slices"
 	"time"
 
@@ -121,8 +121,8 @@ const (
 	forever = 10 * 365 * 24 * time.Hour
 	// usualTries covers a failed connect, which is safe to repeat with no retry asked for.
 	usualTries = 3
-	// maxTries bounds what one request can cost the backends.
-	maxTries = 11
+	// maxRetries bounds what one request can cost the backends.
+	maxRetries = 10
 )
 
 func (r ruleReader) readTransport(out *rule, written *gatewayv1.HTTPRouteRule) {
@@ -143,10 +143,9 @@ func (r ruleReader) readTransport(out *rule, written *gatewayv1.HTTPRouteRule) {
 		field := out.field.Child("retry")
 		// A body can be sent again only if it was kept.
 		t.StreamRequest, t.Retry.OnTimeout, t.Retry.Backoff = false, true, duration(retry.Backoff, field.Child("backoff"))
-		t.Retry.Tries = 1 + min(max(0, ptr.Deref(retry.Attempts, usualTries-1)), math.MaxInt16)
-		if t.Retry.Tries > maxTries {
-			t.Retry.Tries = maxTries
-			r.warn(field.Child("attempts"), "a request is retried at most 10 times", "lower it")
+		retries := max(0, ptr.Deref(retry.Attempts, usualTries-1))
+		if t.Retry.Tries = 1 + min(retries, maxRetries); retries > maxRetries {
+			r.warn(field.Child("attempts"), fmt.Sprintf("a request is retried at most %d times", maxRetries), "lower it")
 		}
 		for _, code := range retry.Codes {
 			t.Retry.OnStatus = append(t.Retry.OnStatus, int(code))

@@ -95,11 +95,11 @@ func backendOf(ref gatewayv1.BackendObjectReference, namespace string) reference
 }
 
 // indexRoutes makes the same index for each kind of route.
-func indexRoutes(terms func(spec routeSpec, namespace string) []translate.Term) map[string]*translate.Index {
+func indexRoutes(terms func(routeSpec, translate.Object) []translate.Term) map[string]*translate.Index {
 	indexes := map[string]*translate.Index{}
 	for _, kind := range routeKinds {
 		indexes[kind] = &translate.Index{Kind: kind, Terms: func(object translate.Object) []translate.Term {
-			return terms(specOf(object), object.GetNamespace())
+			return terms(specOf(object), object)
 		}}
 	}
 	return indexes
@@ -118,21 +118,18 @@ func parentTerms(spec routeSpec, namespace string, names []string) []translate.T
 }
 
 var (
-	routesByParent = indexRoutes(func(spec routeSpec, namespace string) []translate.Term {
-		return parentTerms(spec, namespace, []string{""})
+	routesByParentAndHostname = indexRoutes(func(spec routeSpec, object translate.Object) []translate.Term {
+		return parentTerms(spec, object.GetNamespace(), spec.hostnames)
 	})
-	routesByParentAndHostname = indexRoutes(func(spec routeSpec, namespace string) []translate.Term {
-		return parentTerms(spec, namespace, spec.hostnames)
-	})
-	routesByService = indexRoutes(func(spec routeSpec, namespace string) []translate.Term {
+	routesByService = indexRoutes(func(spec routeSpec, object translate.Object) []translate.Term {
 		var terms []translate.Term
 		for _, r := range spec.rules {
 			for _, backend := range r.BackendRefs {
-				terms = append(terms, termOf(backendOf(backend.BackendObjectReference, namespace).Key, ""))
+				terms = append(terms, termOf(backendOf(backend.BackendObjectReference, object.GetNamespace()).Key, ""))
 			}
 			for _, f := range r.Filters {
 				if f.RequestMirror != nil {
-					terms = append(terms, termOf(backendOf(f.RequestMirror.BackendRef, namespace).Key, ""))
+					terms = append(terms, termOf(backendOf(f.RequestMirror.BackendRef, object.GetNamespace()).Key, ""))
 				}
 			}
 		}
