@@ -35,11 +35,14 @@ func claimGateway(c *translate.Context, key translate.Key) {
 	rejected := gr.rejection(g)
 	status.Conditions = gr.gatewayConditions(r, g, rejected)
 	claim := translate.Claim{Object: g.object, Status: status}
+	if g.group != "" {
+		// A rejected Gateway may still have proxies, which must be let in to learn that they serve nothing.
+		translate.Keep(c, settingsUnit(g.group))
+		claim.Keys = append(claim.Keys, model.Key{Kind: model.KindSettings, Group: g.group})
+	}
 	if rejected.none() {
 		if g.group != "" {
 			status.Plan = gr.plan(c.Options(), g)
-			translate.Keep(c, settingsUnit(g.group))
-			claim.Keys = append(claim.Keys, model.Key{Kind: model.KindSettings, Group: g.group})
 		}
 		claim.Keys = append(claim.Keys, gr.serve(c, g.listeners)...)
 	}

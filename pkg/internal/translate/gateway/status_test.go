@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/pkg/internal/translate/gateway"
 )
@@ -29,6 +30,8 @@ func TestClassAndPlan(t *testing.T) {
 	s.put("GatewayClass lintel", `controllerName: lintel.dev/gateway-controller, parametersRef: {group: "", kind: ConfigMap, namespace: default, name: class}`)
 	s.wantStatus("GatewayClass lintel", "class Accepted=InvalidParameters")
 	want(t, "the plan under a bad class", s.gatewayStatus().Plan, nil)
+	_, admitted := s.entries[model.Key{Kind: model.KindSettings, Group: s.group}]
+	want(t, "whether its proxies still get settings", admitted, true)
 
 	s.put("ConfigMap class", `replicas: "3", service-type: NodePort`)
 	s.put("ConfigMap own", `replicas: "5"`)
