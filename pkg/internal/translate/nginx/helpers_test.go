@@ -23,9 +23,9 @@ func want[T any](t *testing.T, what string, got, expected T) {
 	}
 }
 
-func wantRedirect(t *testing.T, s *ingresstest.Site, url string, status int, location string, header ...string) {
+func wantRedirect(t *testing.T, s *ingresstest.Site, url string, status int, location string) {
 	t.Helper()
-	want(t, "the Location of "+url, s.WantStatus(status, url, header...).Header.Get("Location"), location)
+	want(t, "the Location of "+url, s.WantStatus(status, url).Header.Get("Location"), location)
 }
 
 // spread returns the distinct replicas that answer a number of requests.

@@ -55,7 +55,7 @@ func (c *config) highestRisk() risk {
 	if w, present := c.keys.written[riskLevel.name]; present && w.value == nil {
 		return low
 	}
-	return risk(slices.Index(riskNames, riskLevel.get(c))) //nolint:gosec // The type allows only these names.
+	return risk(slices.Index(riskNames, riskLevel.get(c)))
 }
 
 // permits applies the operator's policy to one annotation, and reports whether it is to be read.

@@ -49,7 +49,7 @@ func rewrites(in *ingress, p *rulePath) bool {
 func checkRewrite(in *ingress) {
 	needs(in, rewriteTarget, forwardedPrefix)
 	usesGroups := slices.ContainsFunc(rewriteTarget.get(in), func(part model.Part) bool {
-		return len(part.Variable) == 1 && strings.Contains("123456789", part.Variable)
+		return len(part.Variable) == 1 && "1" <= part.Variable && part.Variable <= "9"
 	})
 	for p := range in.paths {
 		at := in.at(p.field.Child("path"))

@@ -53,7 +53,7 @@ func BenchmarkTranslate(b *testing.B) {
 			}
 			with := liveHeap()
 			runtime.KeepAlive(engine)
-			engine = nil
+			engine = nil //nolint:wastedassign // The collector reads it.
 			b.ReportMetric((with-liveHeap())/1e6, "MB-kept")
 		})
 		for name, object := range map[string]func(i, version int) translate.Object{"one Ingress": ingress, "one endpoint": slice} {

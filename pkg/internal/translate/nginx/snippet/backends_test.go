@@ -23,7 +23,7 @@ func stalling(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 func TestTimeoutsOfAServerReachOnlyItsLocations(t *testing.T) {
 	s := newSite(t, nil)
 	released := make(chan struct{})
-	address := s.Service("web", func(w http.ResponseWriter, r *http.Request) {
+	address := s.Service("web", func(_ http.ResponseWriter, r *http.Request) {
 		select {
 		case <-released:
 		case <-r.Context().Done():

@@ -70,13 +70,17 @@ var skips = []skip{
 		forms:  "http2_push, http2_push_preload",
 	},
 	{
+		reason: "nginx ignores it too, as obsolete",
+		forms:  "http2_idle_timeout, http2_recv_timeout, http2_max_requests, http2_max_concurrent_pushes",
+	},
+	{
 		reason: "the version of TLS is agreed before the host is known, in nginx too",
 		forms:  "ssl_protocols",
 		only:   Server,
 	},
 	{
 		reason: "the client never sees the headers of the auth call",
-		forms:  "add_header, more_set_headers, more_clear_headers, proxy_hide_header",
+		forms:  "add_header, more_set_headers, more_clear_headers, proxy_hide_header, proxy_pass_header, proxy_redirect off",
 		only:   Auth | authIf,
 	},
 	{
@@ -104,6 +108,7 @@ var skips = []skip{
 	{reason: "a list of addresses is always read past the trusted ones", forms: "real_ip_recursive off", differs: true},
 	{reason: "a HEAD that fills the cache is always sent as a GET", forms: "proxy_cache_convert_head off", differs: true},
 	{reason: "the ConfigMap decides that for all hosts", forms: "ssl_stapling, ssl_stapling_verify, ssl_session_tickets", differs: true},
+	{reason: "the ConfigMap's key of that name decides for all hosts", forms: "http2_max_concurrent_streams, ssl_ecdh_curve, ssl_early_data", differs: true},
 	{reason: "it holds for a whole host", forms: "keepalive_requests", only: Location, differs: true},
 }
 

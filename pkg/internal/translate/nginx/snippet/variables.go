@@ -34,13 +34,19 @@ var (
 
 const copyPrefix = "own."
 
+// isReplaceable also holds for the parts of a request, which set hides in nginx and does not change.
+func isReplaceable(name string) bool {
+	family, member, _ := strings.Cut(name, "_")
+	return slices.Contains(replaceable, name) || member != "" && slices.Contains([]string{"http", "arg", "cookie"}, family)
+}
+
 // variables finds what the text sets. As in nginx, a use may come before that.
 func (s *Source) variables() map[string]string {
 	found := map[string]string{}
 	define := func(name string) {
 		switch lower := strings.ToLower(name); {
 		case found[lower] != "":
-		case slices.Contains(replaceable, lower):
+		case isReplaceable(lower):
 			found[lower] = copyPrefix + lower
 		case !vars.Builtin(lower):
 			found[lower] = name
@@ -174,8 +180,6 @@ func (r *reader) target() (string, error) {
 	switch {
 	case name == "":
 		return "", mistake("it names no variable to assign", "write a name such as $flag")
-	case strings.HasPrefix(name, "http_"):
-		return "", mistake("$"+name+" stands for a header of the request", "change the header with more_set_input_headers, or choose another name")
 	case vars.Builtin(name) && (!known || stored == name):
 		return "", mistake("$"+name+" is built in, and cannot be assigned", "choose another name")
 	case !known:
@@ -195,7 +199,7 @@ func (r *reader) startCopy(stored string) {
 func (r *reader) warnOfCopy(stored string) {
 	// Redefining $connection_upgrade is a habit from plain nginx, and changes nothing that the proxy sends.
 	if original, copied := strings.CutPrefix(stored, copyPrefix); copied && original != "connection_upgrade" {
-		r.differs("$"+original+" changes for snippets alone; logs, metrics and the proxy's own headers keep the real value", "choose another name")
+		r.differs("$"+original+" changes for this snippet alone; the request, logs, metrics and the proxy's own headers keep the real value", "choose another name")
 	}
 }
 

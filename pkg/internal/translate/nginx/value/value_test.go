@@ -23,6 +23,7 @@ func check[T any](t *testing.T, kind Type[T], cases map[string]string) {
 	}
 }
 
+//nolint:gocritic // The spaces in some keys are under test.
 func TestNumbers(t *testing.T) {
 	check(t, Bool, map[string]string{"true": "true", "F": "false", "1": "true", "yes": rejected, " true": rejected})
 	check(t, OnOff, map[string]string{"on": "true", " off ": "false", "ON": rejected, "true": rejected})
@@ -47,6 +48,7 @@ func TestNames(t *testing.T) {
 	check(t, HeaderName, map[string]string{"X-Id": "X-Id", "X Id": rejected, "X:": rejected})
 }
 
+//nolint:gocritic // The spaces in a key are under test.
 func TestText(t *testing.T) {
 	check(t, Text, map[string]string{" a b\n": "a b", "a\r\nb": rejected, "a\x00": rejected})
 	check(t, AnyCaseOf("Lax"), map[string]string{"LAX": "Lax", "strict": rejected})

@@ -154,7 +154,7 @@
       if ($arg_name) { set $service_name $arg_name; }
       set $pass_access_scheme https;
       proxy_set_header X-Name $service_name;
-  findings: ["warning: $service_name changes for snippets alone", "note: $pass_access_scheme is skipped"]
+  findings: ["warning: $service_name changes for this snippet alone", "note: $pass_access_scheme is skipped"]
   requests:
   - {send: /, sent: ["X-Name: web"]}
   - {send: "/?name=other", sent: ["X-Name: other", "Host: web", "X-Forwarded-Proto: http"]}
@@ -216,3 +216,13 @@
   requests:
   - {send: http://north.shop.test/cart, calls: ["web GET /north/cart"], sent: ["X-Tenant: north"]}
   - {send: http://north.shop.test/dump.sql, status: 403}
+
+- name: set hides a header from the snippet, and leaves the request alone
+  annotations:
+    configuration-snippet: |
+      if ($http_x_public_scheme = '') { set $http_x_public_scheme $scheme; }
+      proxy_set_header X-Base-Url $http_x_public_scheme://$host;
+  findings: ["warning: $http_x_public_scheme changes for this snippet alone"]
+  requests:
+  - {send: /, sent: ["X-Base-Url: http://shop.test", "X-Public-Scheme:"]}
+  - {send: /, with: ["X-Public-Scheme: https"], sent: ["X-Base-Url: https://shop.test", "X-Public-Scheme: https"]}
