@@ -7,8 +7,8 @@ import (
 )
 
 // RoutePolicy protects and tunes the HTTP routes of Gateways, routes and
-// Ingresses in its own namespace. While a protection in it cannot be built,
-// the routes that it would guard answer 503.
+// Ingresses in its own namespace. While it cannot be built, the routes that
+// it would apply to answer 503.
 //
 // +genclient
 // +genreconciler:krshapedlogic=false
@@ -16,6 +16,8 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=gateway-api;lintel
+// +kubebuilder:metadata:labels="app.kubernetes.io/name=lintel"
+// +kubebuilder:metadata:labels="lintel.dev/scope=cluster"
 // +kubebuilder:metadata:labels="gateway.networking.k8s.io/policy=Inherited"
 type RoutePolicy struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -4,9 +4,11 @@ import (
 	"lintel.dev/lintel/pkg/internal/filter/accel"
 	"lintel.dev/lintel/pkg/internal/filter/access"
 	"lintel.dev/lintel/pkg/internal/filter/accesslog"
+	"lintel.dev/lintel/pkg/internal/filter/apikey"
 	"lintel.dev/lintel/pkg/internal/filter/approot"
 	"lintel.dev/lintel/pkg/internal/filter/blocklist"
 	"lintel.dev/lintel/pkg/internal/filter/bodylimit"
+	"lintel.dev/lintel/pkg/internal/filter/breaker"
 	"lintel.dev/lintel/pkg/internal/filter/cache"
 	"lintel.dev/lintel/pkg/internal/filter/canary"
 	"lintel.dev/lintel/pkg/internal/filter/clientcert"
@@ -20,9 +22,11 @@ import (
 	"lintel.dev/lintel/pkg/internal/filter/hideheaders"
 	"lintel.dev/lintel/pkg/internal/filter/hsts"
 	"lintel.dev/lintel/pkg/internal/filter/httpsredirect"
+	"lintel.dev/lintel/pkg/internal/filter/jwt"
 	"lintel.dev/lintel/pkg/internal/filter/limitrate"
 	"lintel.dev/lintel/pkg/internal/filter/metrics"
 	"lintel.dev/lintel/pkg/internal/filter/mirror"
+	"lintel.dev/lintel/pkg/internal/filter/oidc"
 	"lintel.dev/lintel/pkg/internal/filter/proxypass"
 	"lintel.dev/lintel/pkg/internal/filter/proxyredirect"
 	"lintel.dev/lintel/pkg/internal/filter/ranges"
@@ -82,7 +86,12 @@ var order = []kind{
 	// Guards. Limits come first, so that failed logins use up the allowance.
 	of[waf.Config](),
 	of[ratelimit.Config](),
+	of[ratelimit.Quota](),
 	of[access.Config](),
+	of[apikey.Config](),
+	of[jwt.Config](),
+	of[oidc.Config](),
+	of[ratelimit.ClaimQuota](),
 
 	// What follows sees only admitted requests.
 	of[urlchange.Redirect](),
@@ -93,6 +102,7 @@ var order = []kind{
 	of[proxyredirect.Config](),
 	of[hideheaders.Config](),
 	of[cache.Config](),
+	of[breaker.Config](),
 	of[respond.Config](),
 	of[proxypass.Config](),
 }

@@ -44,8 +44,10 @@ type rate struct {
 	zone      *rateZone
 }
 
-type rates struct {
-	limits []rate
+type rates []rate
+
+type rateHandler struct {
+	limits rates
 	next   exchange.Handler
 }
 
@@ -53,7 +55,11 @@ func buildRates(configs []Rate, env filter.Env, next exchange.Handler) (exchange
 	if len(configs) == 0 {
 		return next, nil
 	}
-	h := &rates{next: next}
+	limits, err := compileRates(configs, env)
+	return &rateHandler{limits, next}, err
+}
+
+func compileRates(configs []Rate, env filter.Env) (limits rates, err error) {
 	for _, c := range configs {
 		if c.Requests <= 0 || c.Per <= 0 || c.Burst < 0 || c.Clients < 0 {
 			return nil, fmt.Errorf("the rate limit %s is not positive", c.Zone)
@@ -63,20 +69,20 @@ func buildRates(configs []Rate, env filter.Env, next exchange.Handler) (exchange
 		if err != nil {
 			return nil, err
 		}
-		h.limits = append(h.limits, rate{
+		limits = append(limits, rate{
 			limit: c.compile(), undelayed: float64(c.Undelayed), zone: zone,
 			shape: shape{perSecond: float64(c.Requests) / c.Per.Seconds(), burst: float64(c.Burst)},
 		})
 	}
-	return h, nil
+	return limits, nil
 }
 
-func (h *rates) Serve(x *exchange.Exchange) {
+func (h *rateHandler) Serve(x *exchange.Exchange) {
 	if counted(x, rateVariable) {
 		h.next.Serve(x)
 		return
 	}
-	wait, refusedBy := h.count(x)
+	wait, refusedBy := h.limits.count(x)
 	switch {
 	case refusedBy != nil:
 		refusedBy.refuse(x, rateVariable)
@@ -88,7 +94,7 @@ func (h *rates) Serve(x *exchange.Exchange) {
 }
 
 // count puts a request into all of its buckets, or into none.
-func (h *rates) count(x *exchange.Exchange) (wait time.Duration, refusedBy *rate) {
+func (limits rates) count(x *exchange.Exchange) (wait time.Duration, refusedBy *rate) {
 	type place struct {
 		zone *rateZone
 		who  client
@@ -96,8 +102,8 @@ func (h *rates) count(x *exchange.Exchange) (wait time.Duration, refusedBy *rate
 	taken := make([]place, 0, 4)
 	now := time.Now()
 	var outcome []byte
-	for i := range h.limits {
-		l := &h.limits[i]
+	for i := range limits {
+		l := &limits[i]
 		who, limited := l.clientOf(x)
 		if !limited {
 			continue

@@ -1,5 +1,5 @@
 // Package ratelimit bounds the rate of requests, and the number in flight, for
-// each client. Every proxy counts for itself.
+// each client. Every proxy counts for itself, unless a Quota names a Redis.
 package ratelimit
 
 import (
