@@ -30,11 +30,10 @@ func newServe() *cobra.Command {
 	c.config.Translate.Address = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	c.config.Translate.HTTPPort, c.config.Translate.HTTPSPort = 8080, 8443
 	c.config.Process.Linger = 0
-	c.config.Translate.ShareGateways = true
 
 	cmd := &cobra.Command{
 		Use:   "serve (-f PATH | --kubeconfig FILE)",
-		Short: "Serve Ingresses from files or from a cluster, in one process",
+		Short: "Serve Ingresses and Gateways from files or from a cluster, in one process",
 		Long: `Run the translator and the proxy in one process.
 
 With -f it needs no cluster, and applies edits to the files as they are saved. With --kubeconfig it is
@@ -56,15 +55,18 @@ a whole ingress controller. It takes all of ingress-nginx's flags, and each from
 	return cmd
 }
 
-// embedController lists the flags that the controller brings along under the first section on clusters.
+// embedController files the flags that the controller brings along. All but the feature gates need a cluster.
 func (c *serveCommand) embedController(fs *pflag.FlagSet) {
 	before := pflag.NewFlagSet("", pflag.ContinueOnError)
 	before.AddFlagSet(fs)
 	c.controller = ingress.Embed(fs, c.config)
-	access := c.sections[slices.IndexFunc(c.sections, func(s flags.Section) bool { return s.Concerns == flags.APIServer })]
 	fs.VisitAll(func(flag *pflag.Flag) {
+		concern := flags.APIServer
+		if flag.Name == "feature-gates" {
+			concern = flags.Running
+		}
 		if before.Lookup(flag.Name) == nil {
-			access.Flags.AddFlag(flag)
+			c.sections[slices.IndexFunc(c.sections, func(s flags.Section) bool { return s.Concerns == concern })].Flags.AddFlag(flag)
 		}
 	})
 }
@@ -97,7 +99,8 @@ func (c *serveCommand) feed(cmd *cobra.Command) (serve.Feed, error) {
 			c.config.Translate.AllowLocalTargets = true
 		}
 		c.config.AssumeClasses()
-		c.files.Stdin, c.files.Out, c.files.Notes = cmd.InOrStdin(), cmd.OutOrStdout(), append(notes, c.notesOnClusterFlags()...)
+		c.config.Translate.ShareGateways, c.config.Translate.HTTP3 = true, c.controller.HTTP3()
+		c.files.Stdin, c.files.Out, c.files.Notes = cmd.InOrStdin(), cmd.OutOrStdout(), slices.Concat(notes, c.notesOnClusterFlags())
 		return c.files.Feed, nil
 	// A controller writes status, so it never picks up the user's current cluster unasked.
 	case !named && os.Getenv("KUBERNETES_SERVICE_HOST") == "":

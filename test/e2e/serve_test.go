@@ -135,7 +135,9 @@ func TestTheGracePeriodServesOnUntilASecondSignal(t *testing.T) {
 	t.Parallel()
 	s := serve(t, ingress("shop"), "-f", "-", "--echo-backends", "--shutdown-grace-period=3600")
 	go s.Stop() //nolint:errcheck // The second Stop tells how it ended.
-	await.Until(t, "/readyz to fail", func() error { return s.probes.Expect(t.Context(), "http://probes/readyz", http.StatusServiceUnavailable) })
+	await.Until(t, "/readyz to fail", func() error {
+		return s.probes.Expect(t.Context(), "http://probes/readyz", http.StatusServiceUnavailable)
+	})
 	must(t, s.Expect(t.Context(), "http://shop.test/", http.StatusOK))
 	if err := s.Stop(); err == nil || !strings.Contains(err.Error(), "terminated") {
 		t.Errorf("The second signal gave %v", err)
@@ -159,10 +161,10 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		"serve --kubeconfig k --echo-backends":    "work only with -f",
 		"serve -f - --healthz-port=" + taken:      "choose another port with --healthz-port",
 		"serve -f - --http-port=" + taken + ports: "address already in use; choose another",
-		"check":                                   "no cluster is configured",
-		"check -f .":                              "there is no .yaml",
-		"check -f - -o yaml":                      "choose one of text, json, html",
-		"explain -f - ftp://shop.test":            "is not a URL like",
+		"check":                        "no cluster is configured",
+		"check -f .":                   "there is no .yaml",
+		"check -f - -o yaml":           "choose one of text, json, html",
+		"explain -f - ftp://shop.test": "is not a URL like",
 		"explain -f - -H broken http://shop.test": "write it like 'X-Canary: always'",
 		"compare --old 127.0.0.1:1":               "give both --old and --new",
 		"chek":                                    "check",

@@ -45,9 +45,7 @@ func (c *collector) file(report *Report, namespace string) {
 		case !custom && subject.Kind != translate.Ingress:
 			report.Others = append(report.Others, subject)
 		case custom && ours:
-			if subject.Verdict != Refused {
-				subject.Verdict = Served
-			}
+			subject.Verdict = gatewayVerdict(subject.Findings)
 			report.GatewayAPI, reported[subject.Object] = append(report.GatewayAPI, subject), true
 		case ours:
 			report.Ingresses, reported[subject.Object] = append(report.Ingresses, subject), true
@@ -121,7 +119,8 @@ func (c *collector) locate() []manifest.Located {
 		assumed bool
 	)
 	for _, f := range finding.Normalize(c.findings) {
-		if withoutSecrets && f.Severity == finding.Unresolved && strings.HasPrefix(string(f.Field), "spec.tls") {
+		certificate := f.Object.Kind == translate.Ingress && strings.HasPrefix(string(f.Field), "spec.tls") || strings.Contains(string(f.Field), "certificateRefs")
+		if withoutSecrets && f.Severity == finding.Unresolved && certificate && !strings.Contains(f.Message+f.Fix, translate.ReferenceGrant) {
 			assumed = true
 			continue
 		}

@@ -112,3 +112,22 @@ func TestUsersTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestGatewayAPIVerdicts(t *testing.T) {
+	object := func(kind, name, spec string) string {
+		return fmt.Sprintf("---\n{apiVersion: gateway.networking.k8s.io/v1, kind: %s, metadata: {name: %s}, spec: {%s}}\n", kind, name, spec)
+	}
+	report := checkEstate(t,
+		object("Gateway", "ours", "gatewayClassName: lintel, listeners: [{name: https, protocol: HTTPS, port: 443, tls: {certificateRefs: [{name: issued-later}]}}]")+
+			object("Gateway", "theirs", "gatewayClassName: other, listeners: [{name: http, protocol: HTTP, port: 80}]")+
+			object("HTTPRoute", "good", "parentRefs: [{name: ours}], rules: [{backendRefs: [{name: web, port: 80}]}]")+
+			object("HTTPRoute", "ungranted", "parentRefs: [{name: ours}], rules: [{backendRefs: [{namespace: far, name: web, port: 80}]}]")+
+			object("HTTPRoute", "unattached", "parentRefs: [{name: ours, sectionName: http}]")+
+			object("HTTPRoute", "foreign", "parentRefs: [{name: theirs}]"), "default")
+	report.Ingresses = report.GatewayAPI
+	if diff := cmp.Diff(map[string]string{
+		"ours": "served", "good": "served", "ungranted": "refused unresolved:8", "unattached": "refused unresolved:10", "theirs": "skipped", "foreign": "skipped",
+	}, digest(report)); diff != "" {
+		t.Error(diff)
+	}
+}

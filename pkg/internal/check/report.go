@@ -44,6 +44,14 @@ func verdictOf(f finding.Finding) Verdict {
 	return Same
 }
 
+// gatewayVerdict refuses whatever loses traffic, a missing reference too: there is no old controller that did as badly.
+func gatewayVerdict(findings []Finding) Verdict {
+	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Effect != finding.Served }) {
+		return Refused
+	}
+	return Served
+}
+
 // Report is the whole result. Its JSON form is an interface that scripts rely on.
 type Report struct {
 	Version string `json:"version"`

@@ -59,10 +59,12 @@ func bySeverity(a, b Subject) int {
 func (r *Report) writeSummary(page *terminal.Page) {
 	s := r.Summary
 	page.Heading("Summary")
-	page.Line(1, terminal.Plain.Text(terminal.Count(len(r.Ingresses), "Ingress")+":"),
-		tinted(Same, s.Same).Textf("%d same,", s.Same),
-		tinted(Differs, s.Differs).Textf("%d differing,", s.Differs),
-		tinted(Refused, s.Refused).Textf("%d refused", s.Refused))
+	if len(r.Ingresses) > 0 {
+		page.Line(1, terminal.Plain.Text(terminal.Count(len(r.Ingresses), "Ingress")+":"),
+			tinted(Same, s.Same).Textf("%d same,", s.Same),
+			tinted(Differs, s.Differs).Textf("%d differing,", s.Differs),
+			tinted(Refused, s.Refused).Textf("%d refused", s.Refused))
+	}
 	for _, remark := range r.Remarks() {
 		page.Line(1, terminal.Plain.Text(remark))
 	}

@@ -114,9 +114,9 @@ func TestEverySpellingGivesTheSameObject(t *testing.T) {
 
 func TestMistakesAreNamedWithLineAndFix(t *testing.T) {
 	annotated := func(value string) string { return edit("  annotations:\n", "  annotations:\n    a/b: "+value+"\n") }
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	bomb := []byte("a0: &a0 [x, x, x, x, x, x, x, x, x]\n")
 	for i := range 9 {
-		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i+1, i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
+		bomb = fmt.Appendf(bomb, "a%d: &a%d [%s]\n", i+1, i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	}
 	for name, tc := range map[string]struct {
 		text    string
@@ -149,7 +149,7 @@ func TestMistakesAreNamedWithLineAndFix(t *testing.T) {
 		"JSON comma":       {strings.NewReplacer(`n"}},`, `n"}}`, `\/`, "/").Replace(shopJSON), 3, "commas", 0},
 		"Latin-1":          {edit("é", "\xe9"), 7, "save the file as UTF-8", 0},
 		"plain text":       {"error: no such chart\n---\nnot yaml\n", 1, "has no kind and no metadata", 0},
-		"alias bomb":       {bomb, 1, "more than 100 times its size", 0},
+		"alias bomb":       {string(bomb), 1, "more than 100 times its size", 0},
 		"alias cycle":      {shopYAML + "x: &x {<<: *x}\n", 1, "nested more than 200 levels", 0},
 		"nesting":          {strings.Repeat("[", 300) + strings.Repeat("]", 300), 1, "nested more than 200 levels", 0},
 		"Secret's number":  {"apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {pin: 31337}", 4, "put it in quotes", 0},

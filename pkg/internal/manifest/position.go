@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -57,9 +58,9 @@ func (p position) lineOf(field finding.Field, within int) int {
 
 func (p position) child(name string) (position, bool) {
 	// Backwards, because the last of two equal keys counts.
-	for i := len(p.children) - 1; i >= 0; i-- {
-		if p.children[i].key == name {
-			return p.children[i], true
+	for _, child := range slices.Backward(p.children) {
+		if child.key == name {
+			return child, true
 		}
 	}
 	if name == "data" { // A Secret's key may have been written under stringData.

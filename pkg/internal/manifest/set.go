@@ -98,9 +98,9 @@ func (s *Set) apply(sources []source, removed []string) Change {
 		change.Problems = append(change.Problems, read.problems...)
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(before), translate.Key.Compare) {
-		switch now := s.current(key); {
-		case now == before[key]:
-		case now == nil:
+		switch now := s.current(key); now {
+		case before[key]:
+		case nil:
 			change.Deleted = append(change.Deleted, key)
 		default:
 			change.Put = append(change.Put, now.object)
