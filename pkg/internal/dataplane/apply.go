@@ -43,6 +43,9 @@ func (p *Proxy) Apply(delta model.Delta) []model.Rejection {
 		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(put), byBuildOrder) {
+		if key.Kind != model.KindSecret {
+			p.certificates.Publish() // settings take effect as they are built
+		}
 		if p.units[key] == nil {
 			p.units[key] = &unit{}
 		}

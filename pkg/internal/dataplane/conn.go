@@ -57,8 +57,15 @@ func (l *listener) serveConn(conn net.Conn, session *downstream.Session) {
 // survive keeps a bug that one connection runs into from ending all others.
 func (p *Proxy) survive() {
 	if cause := recover(); cause != nil {
-		p.complaints.Error("Panic while serving a connection", zap.Any("cause", cause), zap.Stack("stack"))
+		p.logPanic(cause)
 	}
+}
+
+// Panicked implements downstream.Site.
+func (l *listener) Panicked(cause any) { l.proxy.logPanic(cause) }
+
+func (p *Proxy) logPanic(cause any) {
+	p.complaints.Error("Panic while serving a connection", zap.Any("cause", cause), zap.Stack("stack"))
 }
 
 func addrPort(address net.Addr) netip.AddrPort {

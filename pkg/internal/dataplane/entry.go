@@ -52,7 +52,7 @@ func (g *global) admit(x *exchange.Exchange, on *model.Listener, behind *sites) 
 		if field.Is("Authorization") {
 			credentials++
 		}
-		connection = connection || field.Is("Connection") && !exchange.EqualFold(field.Value, "keep-alive")
+		connection = connection || field.Is("Connection") && !exchange.EqualFold(field.Value, "keep-alive") && !exchange.EqualFold(field.Value, "close")
 	}
 	if odd {
 		header.DelFunc(func(field exchange.Field) bool { return !door.allowsName(field.Name) })
@@ -62,7 +62,7 @@ func (g *global) admit(x *exchange.Exchange, on *model.Listener, behind *sites) 
 	if connection {
 		dropConnectionOptions(header)
 	}
-	if x.Client.RequestID = header.Get("X-Request-ID"); len(x.Client.RequestID) == 0 && !g.NoRequestID {
+	if x.Client.RequestID = header.Joined("X-Request-ID"); len(x.Client.RequestID) == 0 && !g.NoRequestID {
 		x.Client.RequestID = x.RandomID()
 	}
 	if credentials > 1 && !x.Answered() {
@@ -85,10 +85,14 @@ func (d door) allowsName(name []byte) bool {
 // dropConnectionOptions removes the fields that Connection names, before any
 // filter relies on them. Our own are set later, out of a client's reach.
 func dropConnectionOptions(header *exchange.Header) {
-	options := header.Joined("Connection")
+	// A set, since both the options and the fields may number thousands.
+	options := map[string]bool{}
+	for option := range bytes.SplitSeq(bytes.ToLower(header.Joined("Connection")), []byte{','}) {
+		options[string(bytes.Trim(option, " \t"))] = true
+	}
 	header.DelFunc(func(field exchange.Field) bool {
 		kept := field.Is("Upgrade") || field.Is("Host") || field.Is("Connection") || field.Is("TE")
-		return !kept && exchange.ListHas(options, field.Name)
+		return !kept && options[string(bytes.ToLower(field.Name))]
 	})
 }
 

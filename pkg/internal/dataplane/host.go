@@ -70,9 +70,6 @@ func (p *Proxy) putHost(u *unit, config *model.Host, env *env) {
 }
 
 func (h *host) compile(env *env) (exchange.Handler, error) {
-	if h.Passthrough != "" {
-		h.Stream = &model.Stream{Backend: h.Passthrough, ExactName: true, Retry: model.Retry{OnError: true, OnTimeout: true}}
-	}
 	if name := h.TLS.ClientAuthorities; name != "" {
 		secret, err := env.Secret(name)
 		if err != nil {

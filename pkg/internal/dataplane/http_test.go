@@ -232,8 +232,8 @@ func TestTimeOutsMeasureSilence(t *testing.T) {
 
 	expectReply(t, p.Get(plainURL), http.StatusOK, strings.Repeat(".", 30))
 	stuck.expect(http.StatusGatewayTimeout, "")
-	slowHead.expect(http.StatusRequestTimeout, "")
-	slowBody.expect(http.StatusRequestTimeout, "")
+	slowHead.expectEnd()
+	slowBody.expectEnd()
 	idle.expectEnd()
 	tunnel.expectEnd()
 }

@@ -39,9 +39,6 @@ type stream struct {
 
 func compileStream(config *model.Stream, env *env) (s *stream, err error) {
 	config.IdleTimeout = cmp.Or(config.IdleTimeout, defaultStreamIdle)
-	if config.Backend != "" {
-		config.Backends = []model.RouteBackend{{Name: config.Backend}}
-	}
 	s = &stream{Stream: config}
 	for _, use := range config.Backends {
 		s.choice.add(use, env.backend(use.Name), nil)

@@ -39,7 +39,7 @@ func TestTCPIsRelayedWithTheClientsAddress(t *testing.T) {
 	backend.Endpoints = append(backend.Endpoints, deadAddress(t))
 	p := proxytest.Start(t, trustLoopback, backend, &model.Listener{
 		Name: "tcp", Protocol: model.ListenTCP, ProxyProtocol: true,
-		Stream: &model.Stream{Backend: "web", SendProxyProtocol: true, Retry: retrying.Retry},
+		Stream: &model.Stream{Backends: []model.RouteBackend{{Name: "web"}}, SendProxyProtocol: true, Retry: retrying.Retry},
 	})
 	for range 3 {
 		newWire(t, p.Dial("tcp")).send(proxyLine + "hello").expectText(proxyLine + "hello")
@@ -63,7 +63,7 @@ func TestUDPClientsGetTheirOwnAnswers(t *testing.T) {
 	}()
 	for _, responses := range []*int{nil, new(1)} {
 		p := proxytest.Start(t, &model.Backend{Name: "dns", Endpoints: []string{server.LocalAddr().String()}},
-			&model.Listener{Name: "udp", Protocol: model.ListenUDP, Stream: &model.Stream{Backend: "dns", Responses: responses}})
+			&model.Listener{Name: "udp", Protocol: model.ListenUDP, Stream: &model.Stream{Backends: []model.RouteBackend{{Name: "dns"}}, Responses: responses}})
 		first, second := newWire(t, p.Dial("udp")), newWire(t, p.Dial("udp"))
 		for range 50 {
 			first.send("one")
@@ -77,7 +77,7 @@ func TestPassthroughLeavesTLSToTheBackend(t *testing.T) {
 	vault := httptest.NewTLSServer(say("unopened"))
 	defer vault.Close()
 	sealed := proxytest.Host("vault.test")
-	sealed.Passthrough = "vault"
+	sealed.Stream = &model.Stream{Backends: []model.RouteBackend{{Name: "vault"}}, ExactName: true}
 	p := serveFunc(t, say("opened"), sealed, &model.Backend{Name: "vault", Endpoints: []string{vault.Listener.Addr().String()}},
 		&model.Listener{Name: proxytest.HTTPS, Protocol: model.ListenHTTPS, HostSet: proxytest.HostSet, Passthrough: true})
 	reply := p.Get("https://vault.test/")

@@ -88,6 +88,26 @@ func (h *http1Conn) startsHTTP2() bool {
 
 func (h *http1Conn) serveRequest() sequel {
 	x := exchange.New(h.Session.ctx, h.Facts, h)
+	next := h.answer(x)
+	x.Release()
+	if h.x = nil; next == keepOpen && !h.body.done.Load() {
+		h.Socket.ReadTimeout = h.limits.BodyTimeout
+		if _, err := io.Copy(io.Discard, &h.body); err != nil {
+			return closeNow
+		}
+	}
+	return next
+}
+
+// answer returns even after a panic, so that what the exchange holds is released.
+func (h *http1Conn) answer(x *exchange.Exchange) (next sequel) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			h.Site.Panicked(cause)
+			h.Session.cut()
+			next = closeNow
+		}
+	}()
 	number := h.count()
 	h.limits = h.Site.Limits()
 	err := h.readRequest(x)
@@ -100,19 +120,11 @@ func (h *http1Conn) serveRequest() sequel {
 	h.Site.Serve(x)
 	h.limits = x.Limits
 
-	next := h.respond(x, h.head.Close || h.spent(number, h.limits))
+	next = h.respond(x, h.head.Close || h.spent(number, h.limits))
 	x.Received += h.body.received.Load()
-	unread := err != nil || !h.body.done.Load()
-	if next != keepOpen && unread {
+	if unread := err != nil || !h.body.done.Load(); next != keepOpen && unread {
 		_ = silence.CloseWrite(h.Stream) // so that whoever still reads the body gets to an end
-		next = linger
-	}
-	x.Release()
-	if h.x = nil; next == keepOpen && unread {
-		h.Socket.ReadTimeout = h.limits.BodyTimeout
-		if _, err := io.Copy(io.Discard, &h.body); err != nil {
-			return closeNow
-		}
+		return linger
 	}
 	return next
 }

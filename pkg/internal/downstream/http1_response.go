@@ -18,7 +18,7 @@ func (h *http1Conn) Interim(status int, header *exchange.Header) {
 	if h.head.Proto != http1.Proto11 {
 		return
 	}
-	head := append(appendFields(http1.AppendStatusLine(nil, status), header), '\r', '\n')
+	head := append(appendFields(http1.AppendStatusLine(nil, status, nil), header), '\r', '\n')
 	h.writeMu.Lock()
 	defer h.writeMu.Unlock()
 	_, _ = h.Stream.Write(head)
@@ -43,7 +43,7 @@ func (h *http1Conn) respond(x *exchange.Exchange, last bool) sequel {
 		h.writeMu.Unlock()
 	}
 	h.Socket.WriteTimeout = h.limits.SendTimeout
-	if silent(response.Status) {
+	if silent(x) {
 		return closeNow
 	}
 	if response.Tunnel != nil {
@@ -71,7 +71,7 @@ func (h *http1Conn) respond(x *exchange.Exchange, last bool) sequel {
 }
 
 func appendHead(head []byte, response *exchange.Response) []byte {
-	head = http1.AppendStatusLine(head, response.Status)
+	head = http1.AppendStatusLine(head, response.Status, response.Reason())
 	if !response.Header.Has("Date") {
 		head = http1.AppendField(head, "Date", date())
 	}

@@ -34,20 +34,30 @@ func (c *Client) serveStream(w http.ResponseWriter, r *http.Request) {
 	s := &stream{w: w, request: r}
 	x := exchange.New(r.Context(), c.Facts, s)
 	s.x = x
-	number := c.count()
-	if err := s.read(x, c.Site.Limits()); err != nil {
-		x.Fail(refusal(err), err)
-	}
-	if c.Site.Serve(x); c.spent(number, x.Limits) && r.ProtoMajor == 2 {
-		w.Header().Set("Connection", "close") // net/http sends GOAWAY for this
-	}
-	whole := !silent(x.Response.Status) && s.respond(x)
+	whole := s.serve(c)
 	_ = r.Body.Close()
 	x.Received += s.received.Load()
 	x.Release()
 	if !whole {
 		panic(http.ErrAbortHandler) // the only way to reset a stream
 	}
+}
+
+// serve reports whether a whole response was sent.
+func (s *stream) serve(c *Client) (whole bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.Site.Panicked(cause)
+		}
+	}()
+	x, number := s.x, c.count()
+	if err := s.read(x, c.Site.Limits()); err != nil {
+		x.Fail(refusal(err), err)
+	}
+	if c.Site.Serve(x); c.spent(number, x.Limits) && s.request.ProtoMajor == 2 {
+		s.w.Header().Set("Connection", "close") // net/http sends GOAWAY for this
+	}
+	return !silent(x) && s.respond(x)
 }
 
 func (s *stream) read(x *exchange.Exchange, limits *model.ClientLimits) error {
@@ -112,7 +122,7 @@ func (s *stream) Interim(status int, header *exchange.Header) {
 
 func copyFields(to http.Header, from *exchange.Header, prefix string) (size int64) {
 	for _, field := range from.Fields() {
-		if !http1.IsHopByHop(field) && !field.Is("Upgrade") {
+		if !http1.IsHopByHop(field) && !field.Is("Upgrade") && !field.Is("Proxy-Connection") {
 			name := prefix + http.CanonicalHeaderKey(string(field.Name))
 			to[name] = append(to[name], string(field.Value))
 			size += int64(len(field.Name) + len(field.Value))

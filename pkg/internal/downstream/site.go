@@ -1,8 +1,10 @@
 package downstream
 
 import (
+	"errors"
 	"net"
 	"net/http"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +21,8 @@ type Site interface {
 	HTTP2Streams() int
 	// Serve answers a request, also one that was refused already, and sets its Limits.
 	exchange.Handler
+	// Panicked is told, on the stack that failed, of a bug that ended a request.
+	Panicked(cause any)
 }
 
 // Client is an accepted connection, after any PROXY header and handshake.
@@ -51,9 +55,12 @@ func (c *Client) spent(n int64, limits *model.ClientLimits) bool {
 	return n >= int64(limits.Requests) || c.Session.all.leaving.Load()
 }
 
-// silent reports whether a status stands for closing without an answer.
-func silent(status int) bool {
-	return status == exchange.StatusDropped || status == exchange.StatusClientGone
+// silent reports whether the response stands for closing without an answer. As
+// in nginx, a client that was too slow is logged with 408 and told nothing.
+func silent(x *exchange.Exchange) bool {
+	status := x.Response.Status
+	return status == exchange.StatusDropped || status == exchange.StatusClientGone ||
+		status == http.StatusRequestTimeout && x.Response.Stock && errors.Is(x.Err, os.ErrDeadlineExceeded)
 }
 
 type stamp struct {

@@ -69,9 +69,9 @@ func (h *Header) Joined(name string) []byte {
 		switch field := &h.fields[i]; {
 		case !field.Is(name):
 		case joined == nil:
-			joined = field.Value
+			joined = slices.Clip(field.Value)
 		default:
-			joined = slices.Concat(joined, []byte(separator), field.Value)
+			joined = append(append(joined, separator...), field.Value...)
 		}
 	}
 	return joined

@@ -43,6 +43,8 @@ type Response struct {
 
 	source     io.Closer
 	namedRoute string
+	reason     []byte
+	reasonFor  int
 	memory     bytes.Reader
 }
 
@@ -65,6 +67,18 @@ func (r *Response) BodyIsPrompt() bool {
 	}
 	body, ok := r.Body.(Prompt)
 	return ok && body.Prompt()
+}
+
+// SetReason keeps the backend's words for the present status. They must last as
+// long as the exchange.
+func (r *Response) SetReason(reason []byte) { r.reason, r.reasonFor = reason, r.Status }
+
+// Reason returns those words, unless a filter has changed the status since.
+func (r *Response) Reason() []byte {
+	if r.Status != r.reasonFor {
+		return nil
+	}
+	return r.reason
 }
 
 // SetSource names what to close when this response is sent or discarded.

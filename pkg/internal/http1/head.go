@@ -117,6 +117,8 @@ func parseVersion(version []byte) (string, error) {
 // Response is a parsed response head.
 type Response struct {
 	Status int
+	// Reason is the text after the status, if it is fit to be passed on.
+	Reason []byte
 	// Length is that of the body, Chunked or UntilClose, as if there were one.
 	Length int64
 	// Close says that the connection cannot be used again.
@@ -128,7 +130,7 @@ type Response struct {
 func ParseResponse(head []byte, header *exchange.Header) (Response, error) {
 	line, rest := cutLine(head)
 	version, line, _ := bytes.Cut(line, []byte{' '})
-	code, _, _ := bytes.Cut(bytes.TrimLeft(line, " "), []byte{' '})
+	code, reason, _ := bytes.Cut(bytes.TrimLeft(line, " "), []byte{' '})
 	proto, err := parseVersion(version)
 	status, valid := parseLength(code)
 	if err != nil || !valid || len(code) != 3 || status < 100 {
@@ -138,8 +140,11 @@ func ParseResponse(head []byte, header *exchange.Header) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
+	if !exchange.ValidValue(reason) {
+		reason = nil
+	}
 	length, err := found.length(proto, UntilClose)
-	return Response{Status: int(status), Length: length, Close: found.closes(proto)}, err
+	return Response{Status: int(status), Reason: reason, Length: length, Close: found.closes(proto)}, err
 }
 
 // HasBody reports whether the answer to a method with a status has a body.

@@ -26,17 +26,20 @@ func AppendLength(dst []byte, length int64) []byte {
 	return append(strconv.AppendInt(append(dst, "Content-Length: "...), length, 10), '\r', '\n')
 }
 
-// AppendStatusLine appends the first line of a response.
-func AppendStatusLine(dst []byte, status int) []byte {
-	dst = strconv.AppendInt(append(dst, "HTTP/1.1 "...), int64(status), 10)
-	return append(append(append(dst, ' '), http.StatusText(status)...), '\r', '\n')
+// AppendStatusLine appends the first line of a response, with the usual reason
+// if none is given.
+func AppendStatusLine(dst []byte, status int, reason []byte) []byte {
+	dst = append(strconv.AppendInt(append(dst, "HTTP/1.1 "...), int64(status), 10), ' ')
+	if dst = append(dst, reason...); len(reason) == 0 {
+		dst = append(dst, http.StatusText(status)...)
+	}
+	return append(dst, '\r', '\n')
 }
 
 // IsHopByHop reports whether a field concerns only one connection's framing or
 // upkeep. Whoever writes a message writes those anew.
 func IsHopByHop(field exchange.Field) bool {
-	return field.Is("Connection") || field.Is("Keep-Alive") || field.Is("Proxy-Connection") ||
-		field.Is("Transfer-Encoding") || field.Is("Content-Length")
+	return field.Is("Connection") || field.Is("Keep-Alive") || field.Is("Transfer-Encoding") || field.Is("Content-Length")
 }
 
 // Message is a head and the body to send after it.

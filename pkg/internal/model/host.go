@@ -19,9 +19,6 @@ type Host struct {
 	PatternAliases []Pattern `json:"patternAliases,omitempty"`
 
 	TLS HostTLS `json:"tls,omitzero"`
-	// Passthrough, on a listener that allows it, names the backend that gets
-	// the TLS connections for exactly Name, unopened.
-	Passthrough string `json:"passthrough,omitempty"`
 	// Stream, on a TLS listener or one with Passthrough, takes the connections
 	// whose server name leads to this host. They stay unopened, unless the host
 	// has TLS.Certificates.

@@ -62,7 +62,6 @@ type Stream struct {
 	// Backends share the sessions as those of a route share requests. One with a
 	// Status, or none at all, refuses its sessions.
 	Backends []RouteBackend `json:"backends,omitempty"`
-	Backend  string         `json:"backend,omitempty"`
 	Origin   Origin         `json:"origin,omitzero"`
 	// Filters run once around each session, on an exchange with no request
 	// whose protocol is "TCP" or "UDP". A refusal ends the session.

@@ -18,6 +18,10 @@ const (
 	rankAlias
 )
 
+// longestName bounds the parts of a name that are looked up, as DNS does. The
+// work on a name of thousands of dots would otherwise grow with its square.
+const longestName = 255
+
 // Hosts finds hosts in the order that model.Host states. Like Claims it has
 // one writer, whose changes show when it calls Publish.
 type Hosts[T any] struct {
@@ -103,17 +107,17 @@ func (h *Hosts[T]) Find(name []byte, skip int) (value T, found bool, err error) 
 	if take(h.exact.Get(name)) {
 		return value, true, nil
 	}
-	for dot := 1; dot < len(name); dot++ {
+	for dot := max(1, len(name)-longestName); dot < len(name); dot++ {
 		if name[dot] == '.' && take(h.suffixes.Get(name[dot:])) {
 			return value, true, nil
 		}
 	}
-	for dot := len(name) - 2; dot > 0; dot-- {
+	for dot := min(len(name)-2, longestName); dot > 0; dot-- {
 		if name[dot] == '.' && take(h.prefixes.Get(name[:dot+1])) {
 			return value, true, nil
 		}
 	}
-	if dot := bytes.IndexByte(name, '.'); dot > 0 && take(h.labels.Get(name[dot:])) {
+	if dot := bytes.IndexByte(name, '.'); dot > 0 && !bytes.ContainsFunc(name[:dot], outsideLabel) && take(h.labels.Get(name[dot:])) {
 		return value, true, nil
 	}
 	if patterns := h.patterns.Load(); patterns != nil {
@@ -125,6 +129,11 @@ func (h *Hosts[T]) Find(name []byte, skip int) (value T, found bool, err error) 
 	}
 	found = take(h.exact.Get(catchAll))
 	return value, found, nil
+}
+
+// outsideLabel reports whether a rule's star cannot stand for a character.
+func outsideLabel(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '_'
 }
 
 var catchAll = []byte(model.CatchAll)

@@ -126,6 +126,7 @@ func TestHostsAreFoundInOrder(t *testing.T) {
 	hosts.Publish()
 	for name, want := range map[string]string{
 		"a.b.test": "a.b.test long short start *.b.test pattern _", "x.y.b.test": "long short _", "b.test": "long short _", "other": "_",
+		"x_1-y.b.test": "long short *.b.test _", "x~y.b.test": "long short _", "a" + strings.Repeat(".x", 4000) + ".test": "short start pattern _",
 	} {
 		if got := strings.Join(fitting(&hosts, name), " "); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)

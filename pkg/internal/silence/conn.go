@@ -10,8 +10,12 @@ import (
 	"time"
 )
 
-// tick is how often a waiting read consults its watcher.
-const tick = 500 * time.Millisecond
+// A waiting read consults its watcher after a tick, and then ever more seldom,
+// so that thousands of quiet streams cost little.
+const (
+	tick        = 500 * time.Millisecond
+	longestTick = 4 * time.Second
+)
 
 var epoch = time.Now()
 
@@ -20,9 +24,9 @@ func Now() time.Duration { return time.Since(epoch) }
 
 // Watcher looks after a read that is taking a while.
 type Watcher interface {
-	// Waiting may end the read with an error. Busy says that the peer has good
-	// reason to be silent, and starts the time-out anew.
-	Waiting() (busy bool, err error)
+	// Waiting may end the read with an error. Until excused, a time by Now, the
+	// peer had good reason to be silent, and the time-out counts from then.
+	Waiting() (excused time.Duration, err error)
 }
 
 // Conn fails a read or write that makes no progress for its time-out; zero is
@@ -56,10 +60,10 @@ func (c *Conn) Read(p []byte) (int, error) {
 		return c.Conn.Read(p)
 	}
 	now := Now()
-	for limit := c.readLimit(now); ; {
+	for start, limit := now, c.readLimit(now); ; {
 		wake := limit
 		if c.Watcher != nil {
-			wake = min(limit, now+tick)
+			wake = min(limit, now+min(tick+(now-start)/4, longestTick))
 		}
 		if c.readDeadline <= now || c.readDeadline > wake {
 			c.readDeadline = wake
@@ -71,13 +75,11 @@ func (c *Conn) Read(p []byte) (int, error) {
 		}
 		now = Now()
 		if c.Watcher != nil {
-			busy, err := c.Watcher.Waiting()
+			excused, err := c.Watcher.Waiting()
 			if err != nil {
 				return 0, err
 			}
-			if busy {
-				limit = c.readLimit(now)
-			}
+			limit = max(limit, c.readLimit(excused))
 		}
 		if now >= limit {
 			return 0, err

@@ -22,6 +22,10 @@ type conn struct {
 	socket   *silence.Conn
 	reader   *http1.Reader
 	identity tlsIdentity
+	// mayTrail says that the last response came in pieces, or stated a body that
+	// it may not have. Bytes past its end would then not be in the buffer yet,
+	// and must not pass for the answer to somebody else.
+	mayTrail bool
 
 	requests                   int
 	opened, idleSince, expires time.Duration
@@ -40,7 +44,9 @@ func (c *call) conn() (*conn, error) {
 		if idle == nil {
 			break
 		}
-		if now := silence.Now(); now < idle.expires && (c.reuse == reuseOptimistic && now-idle.idleSince < freshFor || idle.quiet()) {
+		now := silence.Now()
+		trusted := c.reuse == reuseOptimistic && now-idle.idleSince < freshFor && !idle.mayTrail
+		if now < idle.expires && (trusted || idle.quiet()) {
 			return idle, nil
 		}
 		idle.close()

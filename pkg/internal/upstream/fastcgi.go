@@ -130,11 +130,11 @@ type cgiResponse struct {
 }
 
 // Waiting implements silence.Watcher.
-func (r *cgiResponse) Waiting() (busy bool, err error) {
+func (r *cgiResponse) Waiting() (excused time.Duration, err error) {
 	if r.x.ClientGone() {
-		return false, errClientGone
+		return 0, errClientGone
 	}
-	return false, nil
+	return 0, nil
 }
 
 func (r *cgiResponse) readHead() error {

@@ -1,8 +1,6 @@
 package upstream
 
 import (
-	"net/http"
-
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/http1"
 )
@@ -46,7 +44,7 @@ func (c *call) adoptResponse(status int, length int64) {
 		if field.Is("X-Accel-Buffering") {
 			x.Response.Buffered = exchange.EqualFold(field.Value, "yes") || x.Response.Buffered && !exchange.EqualFold(field.Value, "no")
 		}
-		if !http1.IsHopByHop(field) && !field.Is("Date") && (status == http.StatusSwitchingProtocols || !field.Is("Upgrade")) {
+		if !http1.IsHopByHop(field) && !field.Is("Date") {
 			x.Response.Header.Append(field)
 		}
 	}

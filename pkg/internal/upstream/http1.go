@@ -126,6 +126,7 @@ func (t *trip) readResponse() error {
 			t.attempt().Header = time.Since(t.attempt().Start)
 			t.keepalive.Disabled = t.keepalive.Disabled || response.Close
 			t.adoptResponse(response.Status, response.Length)
+			x.Response.SetReason(response.Reason)
 			t.openBody(response)
 			return nil
 		case response.Status != http.StatusContinue:
@@ -142,7 +143,7 @@ func (t *trip) switchProtocols() error {
 	t.attempt().Header = time.Since(t.attempt().Start)
 	t.adoptResponse(http.StatusSwitchingProtocols, -1)
 	t.conn.socket.Untimed()
-	t.x.Response.Tunnel, t.x.Response.TunnelTimeout = tunnel{t.conn}, max(t.ReadTimeout, t.SendTimeout)
+	t.x.Response.Tunnel, t.x.Response.TunnelTimeout = tunnel{t.conn}, t.ReadTimeout
 	t.x.Response.SetSource(t)
 	return nil
 }

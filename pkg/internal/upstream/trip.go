@@ -42,23 +42,28 @@ func newTrip(c call, conn *conn) *trip {
 }
 
 // Waiting implements silence.Watcher.
-func (t *trip) Waiting() (busy bool, err error) {
-	if t.upload.running() {
-		return true, nil
+func (t *trip) Waiting() (excused time.Duration, err error) {
+	switch {
+	case t.upload.running():
+		return silence.Now(), nil
+	case t.x.ClientGone():
+		return 0, errClientGone
+	case t.upload != nil:
+		return t.upload.ended, nil
+	default:
+		return 0, nil
 	}
-	if t.x.ClientGone() {
-		return false, errClientGone
-	}
-	return false, nil
 }
 
 func (t *trip) openBody(head http1.Response) {
 	response := &t.x.Response
+	stated := head.Length
 	if !http1.HasBody(t.x.Request.Method, head.Status) {
 		head.Length = 0
 	}
 	t.keepalive.Disabled = t.keepalive.Disabled || head.Length == http1.UntilClose
 	t.body = http1.NewBody(t.conn.reader, head.Length, &response.Trailer)
+	t.conn.mayTrail = stated != head.Length && stated != http1.UntilClose || head.Length > 0 && !t.body.Arrived()
 	response.SetSource(t)
 	switch {
 	case head.Length == 0:
@@ -137,7 +142,9 @@ type upload struct {
 	drained atomic.Bool
 	body    io.Reader
 	left    int64
-	sent    http1.Sent
+	// These are set before done is closed; ended is by silence.Now.
+	sent  http1.Sent
+	ended time.Duration
 }
 
 // settleTime is the wait for an upload whose last write is under way.
@@ -152,6 +159,7 @@ func (t *trip) startUpload(message http1.Message, block *spool.Block) {
 	conn := t.conn
 	go func() {
 		u.sent = message.Send(conn)
+		u.ended = silence.Now()
 		spool.PutBlock(block)
 		close(u.done)
 		// After any other error the backend may have answered, and closed.

@@ -61,7 +61,7 @@ func (h *handler) Serve(x *exchange.Exchange) {
 	set(requestID, client.RequestID)
 	set(realIP, address)
 	if h.AppendFor {
-		address = x.Build(func(dst []byte) []byte { return AppendChain(dst, x, h.ForHeader) })
+		address = x.Build(func(dst []byte) []byte { return appendChain(dst, x) })
 	}
 	set(forwardedFor, address)
 	set(forwardedHost, client.Host)
@@ -78,10 +78,10 @@ func (h *handler) Serve(x *exchange.Exchange) {
 	h.next.Serve(x)
 }
 
-// AppendChain appends the addresses that the client listed in a header, and
-// then the last hop.
-func AppendChain(dst []byte, x *exchange.Exchange, header string) []byte {
-	if earlier := x.Request.Header.Joined(header); len(earlier) > 0 {
+// appendChain appends the client's X-Forwarded-For, whichever header gives the
+// client's address, and then the last hop.
+func appendChain(dst []byte, x *exchange.Exchange) []byte {
+	if earlier := x.Request.Header.Joined("X-Forwarded-For"); len(earlier) > 0 {
 		dst = append(append(dst, earlier...), ", "...)
 	}
 	return x.Client.Peer.AppendTo(dst)
