@@ -60,7 +60,7 @@ type kind struct {
 var allKinds = []kind{
 	{translate.RoutePolicy, routepolicyinformer.WithInformer, func(ctx context.Context, w *writer) controller.Reconciler {
 		client := edgeclient.Get(ctx)
-		r := newKindReconciler(w, translate.RoutePolicy, client.EdgeV1alpha1().RoutePolicies, markPolicy(w, func(p *edgev1alpha1.RoutePolicy) *gatewayv1.PolicyStatus { return &p.Status }))
+		r := newKindReconciler(w, translate.RoutePolicy, client.EdgeV1alpha1().RoutePolicies, w.markRoutePolicy)
 		return routepolicyreconciler.NewReconciler(ctx, logging.FromContext(ctx), client, routepolicyinformer.Get(ctx).Lister(), noEvents, r, ownStatus)
 	}},
 	{translate.BackendTLSPolicy, backendtlspolicyinformer.WithInformer, func(ctx context.Context, w *writer) controller.Reconciler {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	edgev1alpha1 "lintel.dev/lintel/pkg/apis/edge/v1alpha1"
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -30,13 +31,18 @@ var findingReasons = map[finding.Severity]string{
 // makeEvents returns all that there is to say about an object now.
 func makeEvents(object translate.Object, outcome live.Outcome, expiring []event) []event {
 	var findings, rejections, syncs []event
+	// A policy's notes are the makings of its status, which is also what says where it is served.
+	_, isPolicy := object.(*edgev1alpha1.RoutePolicy)
 	for _, f := range outcome.Findings {
+		if isPolicy && f.Severity == finding.Note {
+			continue
+		}
 		findings = append(findings, event{warning: f.Severity != finding.Note, reason: findingReasons[f.Severity], message: f.Detail()})
 	}
 	for _, rejection := range outcome.Rejections {
 		rejections = append(rejections, event{warning: true, reason: "Rejected", message: rejection})
 	}
-	if outcome.State == live.Served {
+	if outcome.State == live.Served && !isPolicy {
 		// An edit of annotations makes no new generation, but is a sync all the same.
 		syncs = []event{{
 			reason:   "Sync",
