@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc/status"
@@ -30,27 +31,30 @@ func (c *Client) discover(ctx context.Context) {
 
 type lookupFunc func(ctx context.Context, host string) ([]string, error)
 
+// target is the state of one address. To be delisted stops new attempts but leaves a working stream alone,
+// so an address that comes and goes in the DNS still has just one.
+type target struct{ delisted, abandoned atomic.Bool }
+
 // followName keeps to the last answer while lookups fail, since the cluster's DNS may be a part of the outage.
 func (c *Client) followName(ctx context.Context, name string, lookup lookupFunc) {
 	var streams sync.WaitGroup
 	defer streams.Wait()
-	// Closing an address's channel stops new attempts, but leaves a working stream alone.
-	listed := map[string]chan struct{}{}
+	targets := map[string]*target{}
 	faults := faultLog{client: c, message: "Cannot look up the controllers"}
 	for {
 		if addresses, err := resolve(ctx, name, lookup); err == nil {
 			faults.clear()
-			for address, delisted := range listed {
-				if !addresses[address] {
-					close(delisted)
-					delete(listed, address)
+			for address, t := range targets {
+				t.delisted.Store(!addresses[address])
+				if t.abandoned.Load() {
+					delete(targets, address)
 				}
 			}
 			for address := range addresses {
-				if listed[address] == nil {
-					delisted := make(chan struct{})
-					listed[address] = delisted
-					streams.Go(func() { c.keepStream(ctx, address, delisted) })
+				if targets[address] == nil {
+					t := &target{}
+					targets[address] = t
+					streams.Go(func() { c.keepStream(ctx, address, t) })
 				}
 			}
 		} else if ctx.Err() == nil {
@@ -79,9 +83,11 @@ func resolve(ctx context.Context, name string, lookup lookupFunc) (map[string]bo
 	return addresses, err
 }
 
-func (c *Client) keepStream(ctx context.Context, address string, delisted <-chan struct{}) {
+func (c *Client) keepStream(ctx context.Context, address string, t *target) {
+	defer t.abandoned.Store(true)
 	faults := faultLog{client: c, message: "No stream to a controller"}
-	for retry := firstRetry; ; retry = min(2*retry, longestRetry) {
+	defer faults.clear()
+	for retry := firstRetry; !t.delisted.Load(); retry = min(2*retry, longestRetry) {
 		start := time.Now()
 		err := c.stream(ctx, address, func() {
 			faults.clear()
@@ -98,8 +104,6 @@ func (c *Client) keepStream(ctx context.Context, address string, delisted <-chan
 		select {
 		case <-ctx.Done():
 			return
-		case <-delisted:
-			return
 		case <-time.After(retry/2 + rand.N(retry/2)): //nolint:gosec // Jitter, so that proxies do not return all at once.
 		}
 	}
@@ -110,19 +114,22 @@ type faultLog struct {
 	client  *Client
 	message string
 	last    string
+	fault   *error
 }
 
 func (f *faultLog) report(address string, err error) {
 	text := status.Convert(err).Message()
 	fault := fmt.Errorf("%s: %s", address, text)
-	f.client.lastFault.Store(&fault)
+	f.fault = &fault
+	f.client.lastFault.Store(f.fault)
 	if text != f.last {
 		f.last = text
 		f.client.options.Logger.Warnw(f.message, "address", address, "code", status.Code(err).String(), "error", text)
 	}
 }
 
+// clear withdraws only its own fault: a lookup that works must not hide why the streams fail.
 func (f *faultLog) clear() {
 	f.last = ""
-	f.client.lastFault.Store(nil)
+	f.client.lastFault.CompareAndSwap(f.fault, nil)
 }

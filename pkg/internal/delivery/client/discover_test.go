@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -52,7 +53,7 @@ func TestAStreamOutlastsItsName(t *testing.T) {
 		})
 	})
 
-	for i, answer := range [][]string{{host}, nil, {}} {
+	for i, answer := range [][]string{{host}, nil, {}, {host}, {host}} {
 		answers <- answer
 		entry := model.Encode(&model.Backend{Name: fmt.Sprint(i)})
 		replica.Apply(model.Delta{Put: []model.Entry{entry}})
@@ -62,6 +63,23 @@ func TestAStreamOutlastsItsName(t *testing.T) {
 			}
 			return nil
 		})
+	}
+	if got := replica.Logs.FilterMessage("A proxy connected").Len(); got != 1 {
+		t.Errorf("The proxy opened %d streams to the replica, want 1", got)
+	}
+}
+
+func TestAWorkingLookupDoesNotHideAStreamsFault(t *testing.T) {
+	c := New(Options{Logger: zap.NewNop().Sugar()})
+	lookups, stream := faultLog{client: c}, faultLog{client: c}
+	stream.report("replica", errors.New("refused"))
+	lookups.clear()
+	if err := c.Ready(); !strings.Contains(err.Error(), "refused") {
+		t.Errorf("Ready() = %v, want the stream's fault", err)
+	}
+	stream.clear()
+	if err := c.Ready(); strings.Contains(err.Error(), "refused") {
+		t.Errorf("Ready() = %v after the fault has ended", err)
 	}
 }
 

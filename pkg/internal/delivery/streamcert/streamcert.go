@@ -75,7 +75,7 @@ func Advance(data Data, published []byte, now time.Time) (Data, time.Time, error
 	current := parse(data[currentCertificate], data[currentKey], now)
 	next := parse(data[nextCertificate], data[nextKey], now)
 
-	due := next.usable() && !now.Before(next.issued.Add(Period)) && bytes.Contains(published, next.certificate)
+	due := next.usable() && !now.Before(rotation(current, next)) && bytes.Contains(published, next.certificate)
 	switch {
 	case !current.usable():
 		previous, current, next = nil, next, pair{}
@@ -95,12 +95,23 @@ func Advance(data Data, published []byte, now time.Time) (Data, time.Time, error
 	if len(previous) > 0 {
 		advanced[previousCertificate] = previous
 	}
-	return advanced, next.issued.Add(Period), nil
+	return advanced, rotation(current, next), nil
+}
+
+// rotation returns when next takes over. After missed rotations current has less than a period left,
+// and then gives way halfway through what remains.
+func rotation(current, next pair) time.Time {
+	overlap := current.issued.Add(lifetime).Sub(next.issued)
+	return next.issued.Add(min(Period, overlap/2))
 }
 
 func parse(certificate, key []byte, now time.Time) pair {
 	parsed, err := tls.X509KeyPair(certificate, key)
-	if err != nil || !now.Before(parsed.Leaf.NotAfter) || parsed.Leaf.VerifyHostname(wire.ServerName) != nil {
+	if err != nil || parsed.Leaf.VerifyHostname(wire.ServerName) != nil {
+		return pair{}
+	}
+	// One from the future was made under a wrong clock, and no proxy accepts it.
+	if now.Before(parsed.Leaf.NotBefore) || !now.Before(parsed.Leaf.NotAfter) {
 		return pair{}
 	}
 	return pair{certificate: certificate, key: key, issued: parsed.Leaf.NotBefore.Add(backdating)}

@@ -63,6 +63,22 @@ func TestTheRotationIsDueAfterAPeriod(t *testing.T) {
 	}
 }
 
+func TestAMissedRotationLeavesNoGap(t *testing.T) {
+	for missed := Period; missed < lifetime; missed += 5 * day {
+		first := advance(t, nil, nil, start)
+		data, due, err := Advance(first, first.Bundle(), start.Add(missed))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !trusts(data, data, due) {
+			t.Errorf("After %v with no leader, the certificate expires before its rotation at %v", missed, due)
+		}
+		if rotated := advance(t, data, data.Bundle(), due); !bytes.Equal(rotated[currentCertificate], data[nextCertificate]) {
+			t.Errorf("After %v with no leader, nothing is rotated when it is due", missed)
+		}
+	}
+}
+
 func TestAnUnpublishedCertificateIsNotServed(t *testing.T) {
 	data := advance(t, nil, nil, start)
 	if got := advance(t, data, data[currentCertificate], start.Add(Period+day)); !maps.EqualFunc(got, data, bytes.Equal) {
@@ -88,6 +104,7 @@ func TestRepairs(t *testing.T) {
 		"next missing":      {with(nextKey, nil), day, true},
 		"emptied":           {Data{}, day, false},
 		"off for half year": {good, 180 * day, false},
+		"from the future":   {advance(t, nil, nil, start.Add(365*day)), day, false},
 	} {
 		now := start.Add(test.age)
 		repaired := advance(t, test.data, good.Bundle(), now)
