@@ -32,6 +32,10 @@ func watchCluster(ctx context.Context, options translate.Options) (*cluster, err
 	factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithNamespace(options.WatchNamespace))
 	watched := []cache.SharedIndexInformer{factory.Networking().V1().Ingresses().Informer(), factory.Core().V1().Services().Informer()}
 
+	// Rights that are still being applied must not pass for rights withheld, or every Ingress would look like another class's.
+	if err := feed.AwaitList(ctx, "Ingresses", client.NetworkingV1().Ingresses(options.WatchNamespace).List); err != nil {
+		return nil, err
+	}
 	classesReadable, err := feed.MayList(ctx, client.NetworkingV1().IngressClasses().List)
 	if err != nil {
 		return nil, err

@@ -30,6 +30,7 @@ const (
 // Give both programs the same values, or they will judge an object differently.
 type Options struct {
 	controller *flags.Config
+	http3      *bool
 	port       uint16
 	service    string
 	secret     string
@@ -45,6 +46,8 @@ type optionsKey struct{}
 func (o *Options) AddFlags(set *pflag.FlagSet) {
 	o.controller = flags.Defaults()
 	o.controller.RegisterTranslation(set)
+	// The two programs share their environment, and an unknown gate would stop this one.
+	o.http3 = sharedmain.Gate(set, "HTTP3", false)
 	set.Uint16Var(&o.port, "admission-port", 8443, "Port on which the API server calls the webhook.")
 	set.StringVar(&o.service, "admission-service", "lintel-webhook", "Service of the webhook, for the name in its certificate.")
 	set.StringVar(&o.secret, "admission-secret", "lintel-webhook-certs", "Secret in which the webhook keeps its certificate.")
@@ -59,6 +62,7 @@ func (o *Options) Configure(ctx context.Context, config *sharedmain.Config) (con
 	if err := o.controller.Complete(); err != nil {
 		return nil, err
 	}
+	o.controller.Translate.HTTP3 = *o.http3
 	// To knative.dev/pkg, no Secret means plain HTTP.
 	if o.secret == "" {
 		return nil, errors.New("--admission-secret is empty; name the Secret for the webhook's certificate")

@@ -7,6 +7,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
@@ -66,6 +67,8 @@ func TestAdmitPolicy(t *testing.T) {
 		"an update adds an error": {features: bad, old: good, refusal: "10.0.0.0/33"},
 		"an update keeps one":     {features: bad + ", bodyLimit: 1Mi", old: bad, warning: "10.0.0.0/33"},
 		"an update mends one":     {features: good, old: "healthCheck: {interval: soon}"},
+		"it stays undecodable":    {features: "healthCheck: {interval: soon}, " + good, old: "healthCheck: {interval: soon}", warning: "soon"},
+		"it turns undecodable":    {features: "healthCheck: {interval: soon}", old: good, refusal: "soon"},
 	} {
 		var old runtime.Object
 		if test.old != "" {
@@ -75,4 +78,10 @@ func TestAdmitPolicy(t *testing.T) {
 			checkResponse(t, newReviewer().Admit(t.Context(), request(t, policy(t, test.features), old)), test.refusal, test.warning)
 		})
 	}
+}
+
+func TestAnUndecodablePolicyCanBeDeleted(t *testing.T) {
+	leaving := policy(t, "healthCheck: {interval: soon}").(*unstructured.Unstructured)
+	leaving.SetDeletionTimestamp(new(metav1.Now()))
+	checkResponse(t, newReviewer().Admit(t.Context(), request(t, leaving, policy(t, "healthCheck: {interval: later}"))), "", "soon")
 }

@@ -5,6 +5,7 @@ package review
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"runtime"
 	"strings"
 	"time"
@@ -56,7 +57,7 @@ func (r *Reviewer) Admit(ctx context.Context, request *admissionv1.AdmissionRequ
 	}
 	object, old, err := decode(request)
 	if err != nil {
-		return webhook.MakeErrorStatus("cannot decode the %s: %v", request.Kind.Kind, err)
+		return undecodable(request, err)
 	}
 	// The removal of a finalizer is a part of a delete.
 	if object == nil || object.GetDeletionTimestamp() != nil {
@@ -90,6 +91,20 @@ func (r *Reviewer) Admit(ctx context.Context, request *admissionv1.AdmissionRequ
 
 func writesObject(request *admissionv1.AdmissionRequest) bool {
 	return (request.Operation == admissionv1.Create || request.Operation == admissionv1.Update) && request.SubResource == ""
+}
+
+// undecodable refuses an object, unless it is being deleted or was stored with the same fault.
+func undecodable(request *admissionv1.AdmissionRequest, fault error) *admissionv1.AdmissionResponse {
+	message := fmt.Sprintf("cannot decode the %s: %v", request.Kind.Kind, fault)
+	if request.Operation == admissionv1.Update {
+		var object metav1.PartialObjectMetadata
+		deleting := json.Unmarshal(request.Object.Raw, &object) == nil && object.DeletionTimestamp != nil
+		_, _, stored := decode(&admissionv1.AdmissionRequest{Kind: request.Kind, Operation: admissionv1.Create, Object: request.OldObject})
+		if deleting || stored != nil && stored.Error() == fault.Error() {
+			return &admissionv1.AdmissionResponse{Allowed: true, Warnings: []string{message}}
+		}
+	}
+	return webhook.MakeErrorStatus("%s", message)
 }
 
 // decode returns nil for a kind that is not ours to judge, and no old object for a create.

@@ -35,7 +35,7 @@ type optionsKey struct{}
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.Uint16Var(&o.port, "delivery-port", 9443, "Port on which proxies open their streams.")
 	flags.StringVar(&o.serviceAccount, "proxy-service-account", "lintel-proxy",
-		"The only ServiceAccount, in the controller's namespace, whose pods may open a stream.")
+		"ServiceAccount, in the controller's namespace, of the Ingress proxies.")
 	flags.StringVar(&o.service, "proxy-service", "lintel-proxy",
 		"Service, in the controller's namespace, whose ready pods must all have a change before it counts as served. "+
 			"If empty, only the proxies that are connected must.")
