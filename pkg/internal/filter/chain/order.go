@@ -75,6 +75,7 @@ var order = []kind{
 	of[blocklist.Config](),
 	of[bodylimit.Config](),
 	of[cors.Config](),
+	of[cors.Standard](),
 	of[script.Config](),
 	of[approot.Config](),
 	of[redirect.Config](),

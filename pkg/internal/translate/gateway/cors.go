@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -12,12 +13,12 @@ import (
 
 const defaultCORSMaxAge = 5
 
-func corsConfig(written *gatewayv1.HTTPCORSFilter) cors.Config {
-	return cors.Config{
+func corsConfig(written *gatewayv1.HTTPCORSFilter) cors.Standard {
+	return cors.Standard{
 		Origins:     plain(written.AllowOrigins),
-		Methods:     strings.Join(plain(written.AllowMethods), ", "),
-		Headers:     strings.Join(plain(written.AllowHeaders), ", "),
-		Expose:      strings.Join(plain(written.ExposeHeaders), ", "),
+		Methods:     corsList(written.AllowMethods),
+		Headers:     corsList(written.AllowHeaders),
+		Expose:      corsList(written.ExposeHeaders),
 		Credentials: ptr.Deref(written.AllowCredentials, false),
 		MaxAge:      cmp.Or(int(written.MaxAge), defaultCORSMaxAge),
 	}
@@ -29,4 +30,12 @@ func plain[T ~string](typed []T) []string {
 		texts[i] = string(text)
 	}
 	return texts
+}
+
+// corsList is a header's value. A star stands for all, whatever is beside it.
+func corsList[T ~string](names []T) string {
+	if slices.Contains(names, "*") {
+		return "*"
+	}
+	return strings.Join(plain(names), ", ")
 }
