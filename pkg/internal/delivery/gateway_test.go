@@ -86,6 +86,16 @@ func TestAGatewaysProxyCannotFillTheController(t *testing.T) {
 	}
 }
 
+func TestAProxysStatusIsBounded(t *testing.T) {
+	t.Parallel()
+	key, proxy := gateway("shop", "edge")
+	cluster, replica := startSynced(t, key)
+	report := fmt.Sprintf(`{"inventory":true,"status":{"build":{"encoding":%d},"unready":%q}}`, model.Version, strings.Repeat("x", 100<<10))
+	if _, err := literalProxy(t, cluster, proxy.claims, replica.Address, report, "{"); status.Code(err) != codes.ResourceExhausted {
+		t.Errorf("Got %v, want ResourceExhausted", err)
+	}
+}
+
 func TestReadinessIsByGateway(t *testing.T) {
 	t.Parallel()
 	ours, ourProxy := gateway("shop", "edge")

@@ -14,6 +14,8 @@ const (
 	chunkBytes = 256 << 10
 	// itemBytes is roughly what JSON adds to the text of a list's item.
 	itemBytes = 128
+	// maxStatusBytes has room for hundreds of replicas. A controller keeps the status of every stream.
+	maxStatusBytes = 64 << 10
 )
 
 // ErrTooLarge ends the stream of a proxy that reports far more than it was given.
@@ -109,7 +111,7 @@ func (c ControllerEnd) Receive(budget int) (Report, error) {
 		for _, holding := range frame.Holdings {
 			budget -= holding.Size()
 		}
-		if budget < 0 {
+		if budget < 0 || frame.Status.size() > maxStatusBytes {
 			return Report{}, ErrTooLarge
 		}
 		holdings = append(holdings, frame.Holdings...)
@@ -140,6 +142,14 @@ func keySize(key model.Key) int {
 }
 
 func entrySize(entry model.Entry) int { return keySize(entry.Key) + len(entry.Body) }
+
+func (s Status) size() int {
+	size := len(s.Build.Version) + len(s.Unready) + len(s.Source)
+	for _, replica := range s.Replicas {
+		size += itemBytes + len(replica.Name) + len(replica.Build.Version)
+	}
+	return size
+}
 
 // Size returns roughly the bytes of a holding, on the wire or in memory.
 func (h Holding) Size() int {
