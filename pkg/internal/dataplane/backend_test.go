@@ -16,10 +16,10 @@ import (
 
 const okResponse = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 
-func tally(p *proxytest.Proxy, requests int, header ...string) map[string]int {
+func tally(p *proxytest.Proxy, requests int) map[string]int {
 	counts := map[string]int{}
 	for range requests {
-		reply := p.Get(plainURL, header...)
+		reply := p.Get(plainURL)
 		if reply.Status != http.StatusOK {
 			reply.Body = fmt.Sprint(reply.Status)
 		}

@@ -22,7 +22,7 @@ var errUnknownName = errors.New("no host has this server name")
 // is usable even beside an error.
 func (p *Proxy) serverTLS(settings *model.Settings, env *env) (*tls.Config, error) {
 	from := settings.TLS
-	config := &tls.Config{ //nolint:gosec // the operator chooses the versions
+	config := &tls.Config{
 		MinVersion: from.MinVersion, MaxVersion: from.MaxVersion, CipherSuites: from.CipherSuites,
 		NextProtos:             []string{"h2", "http/1.1", "http/1.0"},
 		SessionTicketsDisabled: from.SessionLifetime == 0,

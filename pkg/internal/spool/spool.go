@@ -64,7 +64,7 @@ func (b *Buffer) ReadFrom(source io.Reader) (int64, error) {
 		} else {
 			if staging == nil {
 				staging = GetBlock()
-				defer PutBlock(staging) //nolint:gocritic // runs once
+				defer PutBlock(staging) // runs once
 			}
 			n, err = source.Read(staging[:])
 			if diskErr := b.spill(staging[:n]); diskErr != nil {

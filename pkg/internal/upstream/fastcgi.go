@@ -86,8 +86,10 @@ func (f *fastCGICarrier) paramsFor(x *exchange.Exchange) []fastcgi.Param {
 	}
 	x.Vars.Set("fastcgi_script_name", script)
 	var params []fastcgi.Param
+	taken := map[string]bool{}
 	add := func(name string, value []byte) {
-		if !slices.ContainsFunc(params, func(p fastcgi.Param) bool { return p.Name == name }) {
+		if !taken[name] {
+			taken[name] = true
 			params = append(params, fastcgi.Param{Name: name, Value: string(value)})
 		}
 	}
@@ -98,15 +100,28 @@ func (f *fastCGICarrier) paramsFor(x *exchange.Exchange) []fastcgi.Param {
 		add("HTTPS", []byte("on"))
 	}
 	add("HTTP_HOST", x.AppendOutboundHost(nil))
-	var fields exchange.Header
-	EachField(x, fields.Append)
-	for _, field := range fields.Fields() {
+	names, fields := fieldsByName(x)
+	for _, name := range names {
 		// Proxy would become HTTP_PROXY, which programs take for their own setting.
-		if name := string(field.Name); !field.Is("Proxy") {
-			add("HTTP_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_")), fields.Joined(name))
+		if name != "PROXY" {
+			add("HTTP_"+strings.ReplaceAll(name, "-", "_"), fields[name].Joined(name))
 		}
 	}
 	return params
+}
+
+// fieldsByName groups the backend's fields in one pass, since a client may send
+// thousands. The names are in upper case, in the order of their first use.
+func fieldsByName(x *exchange.Exchange) (names []string, fields map[string]*exchange.Header) {
+	fields = map[string]*exchange.Header{}
+	EachField(x, func(field exchange.Field) {
+		name := strings.ToUpper(string(field.Name))
+		if fields[name] == nil {
+			names, fields[name] = append(names, name), &exchange.Header{}
+		}
+		fields[name].Append(field)
+	})
+	return names, fields
 }
 
 // clientBody marks the errors of reading, to tell them from those of writing.

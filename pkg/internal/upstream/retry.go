@@ -35,7 +35,7 @@ type plan struct {
 func (t *Transport) newPlan(x *exchange.Exchange) plan {
 	method := x.Request.Method
 	idempotent := method != http.MethodPost && method != http.MethodPatch && method != "LOCK"
-	p := plan{Transport: t, first: len(x.Upstream.Attempts)}
+	p := plan{Transport: t, first: len(x.Upstream.Attempts), reuse: reuseChecked}
 	if t.TotalTimeout > 0 {
 		p.deadline = silence.Now() + t.TotalTimeout
 	}
