@@ -13,7 +13,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/manifest"
 	"lintel.dev/lintel/pkg/internal/proxytest"
 	"lintel.dev/lintel/pkg/internal/translate"
-	"lintel.dev/lintel/pkg/internal/translate/nginx"
+	"lintel.dev/lintel/pkg/internal/translate/translators"
 )
 
 // Namespace is where objects are, unless they say otherwise.
@@ -50,7 +50,7 @@ func New(t testing.TB, adjust ...func(*translate.Options)) *Site {
 		change(&options)
 	}
 	s := &Site{Proxy: proxytest.New(t), t: t, source: translate.NewMemory()}
-	s.Engine = translate.NewEngine(s.source, options, nginx.Translator{})
+	s.Engine = translate.NewEngine(s.source, options, translators.All()...)
 	s.Configure(nil)
 	return s
 }

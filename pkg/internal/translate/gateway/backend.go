@@ -13,6 +13,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
+	"lintel.dev/lintel/pkg/internal/translate/policy"
 	"lintel.dev/lintel/pkg/internal/translate/service"
 )
 
@@ -71,14 +72,14 @@ func (u targetUnit) Translate(c *translate.Context) target {
 type backendUnit struct {
 	group string
 	servicePort
-	// policy, if set, is the RoutePolicy that has a say in this copy of the backend.
-	policy translate.Key
+	// check makes it a copy of its own, so that one route's policy does not take endpoints from another.
+	check policy.Check
 }
 
 func (u backendUnit) name() string {
 	name := fmt.Sprintf("%s/%s:%d/%s", u.service.Namespace, u.service.Name, u.port, u.protocol)
-	if u.policy != (translate.Key{}) {
-		name += " under " + u.policy.String()
+	if u.check != (policy.Check{}) {
+		name += " checked by " + u.check.String()
 	}
 	return name
 }
@@ -87,6 +88,12 @@ func (u backendUnit) Translate(c *translate.Context) struct{} {
 	out := &model.Backend{Group: u.group, Name: u.name(), Label: fmt.Sprintf("%s-%s-%d", u.service.Namespace, u.service.Name, u.port)}
 	if found, err := u.find(c); err == nil {
 		found.Fill(c, out)
+	}
+	if out.HealthCheck = u.check.Model(); out.HealthCheck != nil {
+		spoken := translate.Read(c, targetUnit(u.servicePort))
+		if out.HealthCheck.TLS = spoken.tls != nil; spoken.http2 {
+			out.HealthCheck.Protocol = model.BackendHTTP2
+		}
 	}
 	c.Publish(out)
 	return struct{}{}

@@ -8,6 +8,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
+	"lintel.dev/lintel/pkg/internal/translate/policy"
 )
 
 // draft is one match of one rule on one listener, on its way to being a route of the model.
@@ -18,10 +19,6 @@ type draft struct {
 	rule     *rule
 	match    match
 
-	filters []model.FilterConfig
-	// backendPolicy gives the route copies of its backends, for that policy to change.
-	backendPolicy translate.Key
-	// out gets its filters and backends last.
 	out model.Route
 }
 
@@ -34,18 +31,25 @@ func (d *draft) build() model.Route {
 	if d.rule.broken {
 		return model.Route{Match: d.out.Match, Origin: d.out.Origin, Backends: []model.RouteBackend{d.failure(0)}}
 	}
-	d.filters = append(d.configure(d.rule.filters), forwarded.Config{})
-	if d.out.Closed != "" {
-		return model.Route{Match: d.out.Match, Origin: d.out.Origin, Closed: d.out.Closed}
-	}
+	effect := d.policies()
 	for _, backend := range d.rule.backends {
-		d.out.Backends = append(d.out.Backends, d.use(backend))
+		d.out.Backends = append(d.out.Backends, d.use(backend, effect.HealthCheck()))
 	}
 	if len(d.out.Backends) == 0 {
 		d.out.Backends = []model.RouteBackend{d.failure(0)}
 	}
-	d.out.Filters = encode(d.filters)
+	d.out.Filters = encode(append(d.configure(d.rule.filters), forwarded.Config{}))
+	effect.Apply(&d.out)
 	return d.out
+}
+
+// policies returns what RoutePolicies do to the route. A Gateway's sections are its own listeners, not those of its sets.
+func (d *draft) policies() *policy.Effect {
+	gateway := policy.Target{Key: d.listener.gateway.key}
+	if d.listener.owner == gateway.Key {
+		gateway.Section = string(d.listener.name)
+	}
+	return policy.For(d.c, d.group(), policy.Target{Key: d.route.key, Section: d.rule.name}, gateway)
 }
 
 func (rt *route) origin(r *rule, field finding.Field) model.Origin {
@@ -82,13 +86,13 @@ func (d *draft) failure(weight uint32) model.RouteBackend {
 	return model.RouteBackend{Status: http.StatusInternalServerError, Weight: weight}
 }
 
-func (d *draft) use(backend backendRef) model.RouteBackend {
+func (d *draft) use(backend backendRef, check policy.Check) model.RouteBackend {
 	transport, usable := d.transportTo(backend, d.out.Transport)
 	if !usable {
 		return d.failure(backend.weight)
 	}
 	use := model.RouteBackend{
-		Name:   useBackend(d.c, backendUnit{d.group(), backend.servicePort, d.backendPolicy}),
+		Name:   useBackend(d.c, backendUnit{d.group(), backend.servicePort, check}),
 		Weight: backend.weight, Filters: encode(d.configure(backend.filters)),
 	}
 	if transport.Protocol != d.out.Transport.Protocol || transport.TLS != nil {
@@ -102,16 +106,16 @@ func (d *draft) transportTo(backend backendRef, transport model.Transport) (mode
 	if backend.http2 || d.route.key.Kind == translate.GRPCRoute {
 		transport.Protocol = model.BackendHTTP2
 	}
-	policy, g := backend.tls, d.listener.gateway
-	if backend.broken || policy == nil {
+	secure, g := backend.tls, d.listener.gateway
+	if backend.broken || secure == nil {
 		return transport, !backend.broken
 	}
-	if !policy.rejected.none() || !g.badClientCertificate.none() {
+	if !secure.rejected.none() || !g.badClientCertificate.none() {
 		return transport, false
 	}
-	transport.TLS = new(policy.config)
-	if policy.ownAuthorities {
-		transport.TLS.Secret = sendAuthorities(d.c, g.group, authoritiesUnit{owner: policy.key})
+	transport.TLS = new(secure.config)
+	if secure.ownAuthorities {
+		transport.TLS.Secret = sendAuthorities(d.c, g.group, authoritiesUnit{owner: secure.key})
 	}
 	if g.clientCertificate != (translate.Key{}) {
 		transport.TLS.ClientSecret = sendKeyPair(d.c, g.group, g.clientCertificate)

@@ -9,6 +9,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
+	"lintel.dev/lintel/pkg/internal/translate/policy"
 )
 
 // servicePort is a port of a Service as a rule names it: by name or by number. Empty is its first port.
@@ -53,16 +54,38 @@ type backendUnit struct {
 	purpose purpose
 	// follows is the main backend whose affinity a canary takes over.
 	follows servicePort
+	// check makes it a copy of its own, whose endpoints are checked in the backend-protocol of its routes.
+	check    policy.Check
+	protocol string
 }
 
 func (u backendUnit) name() string {
-	switch {
-	case u.purpose != forRules:
-		return string(u.purpose) + " " + u.service.String()
-	case u.follows != servicePort{}:
-		return u.service.String() + " for " + u.follows.String()
+	name := u.service.String()
+	if u.purpose != forRules {
+		name = string(u.purpose) + " " + name
 	}
-	return u.service.String()
+	if u.follows != (servicePort{}) {
+		name += " for " + u.follows.String()
+	}
+	if u.check != (policy.Check{}) {
+		name += " checked by " + u.protocol + " " + u.check.String()
+	}
+	return name
+}
+
+func (u backendUnit) healthCheck() *model.HealthCheck {
+	check := u.check.Model()
+	if check == nil {
+		return nil
+	}
+	check.TLS = u.protocol == "HTTPS" || u.protocol == "GRPCS"
+	switch u.protocol {
+	case "GRPC", "GRPCS":
+		check.Protocol = model.BackendHTTP2
+	case "FCGI":
+		check.Protocol = model.BackendFastCGI
+	}
+	return check
 }
 
 func (u backendUnit) label() string {
@@ -93,11 +116,11 @@ func (s step) liveBackend(u backendUnit) string {
 }
 
 func (u backendUnit) Translate(c *translate.Context) bool {
-	out := model.Backend{Name: u.name(), Label: u.label()}
+	out := model.Backend{Name: u.name(), Label: u.label(), HealthCheck: u.healthCheck()}
 	clusterIP := u.purpose == forPassthrough
 	if u.purpose == forRules {
-		policy := translate.Read(c, policyUnit(u.service))
-		out.Balancing, clusterIP = policy.balancing, policy.clusterIP
+		chosen := translate.Read(c, policyUnit(u.service))
+		out.Balancing, clusterIP = chosen.balancing, chosen.clusterIP
 	}
 	if u.follows != (servicePort{}) {
 		if cookie := translate.Read(c, policyUnit(u.follows)).balancing.Cookie; cookie != nil {

@@ -160,7 +160,7 @@ func splitRoute(r *route) {
 		return
 	}
 	config, _ := recall[canary.Config](alt.ingress.notes)
-	unit := backendUnit{service: alt.path.service}
+	unit := r.backendFor(alt.path.service)
 	if cookie := translate.Read(r.c, policyUnit(r.path.service)).balancing.Cookie; cookie != nil {
 		config.AffinityCookie, config.MainTag = cookie.Name, cookie.Tag
 		if affinityCanaryBehavior.get(alt.ingress) == "sticky" {

@@ -38,7 +38,7 @@ var defaultBackendFeature = feature{
 
 // chooseBackend gives a route its own Service, or else a default backend. With none, it answers 404.
 func chooseBackend(r *route) {
-	own := backendUnit{service: r.path.service}
+	own := r.backendFor(r.path.service)
 	var name string
 	switch {
 	case own.service.name == "":

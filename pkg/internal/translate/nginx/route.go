@@ -5,6 +5,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/translate/policy"
 )
 
 // route is one path under construction. It is the argument of the route hook.
@@ -15,6 +16,8 @@ type route struct {
 	ingress *ingress
 	// path has no Service where the controller's default backend answers.
 	path *rulePath
+	// check is what a RoutePolicy asks of its backends.
+	check policy.Check
 
 	filters filters
 	notes   notes
@@ -27,9 +30,18 @@ func (r *route) layers() (annotations, configMap *values) { return r.ingress.lay
 // bare reports whether this is the catch-all's root from no rule, which takes no rewrite and no redirect.
 func (r *route) bare() bool { return len(r.ingress.rules) == 0 }
 
+// backendFor returns the backend through which the route reaches a Service.
+func (r *route) backendFor(service servicePort) backendUnit {
+	u := backendUnit{service: service}
+	if r.check != (policy.Check{}) {
+		u.check, u.protocol = r.check, r.protocol()
+	}
+	return u
+}
+
 // servedByService reports whether the first backend is the path's own Service, and no default backend.
 func (r *route) servedByService() bool {
-	return len(r.out.Backends) > 0 && r.out.Backends[0].Name == backendUnit{service: r.path.service}.name()
+	return len(r.out.Backends) > 0 && r.out.Backends[0].Name == r.backendFor(r.path.service).name()
 }
 
 // close makes this one route answer 503.
@@ -48,6 +60,11 @@ func (h *host) newRoute(in *ingress, p *rulePath) *route {
 }
 
 func (r *route) build() {
+	var effect *policy.Effect
+	if !r.ingress.builtin() {
+		effect = policy.For(r.c, "", policy.Target{Key: r.ingress.key})
+	}
+	r.check = effect.HealthCheck()
 	for _, f := range r.config.catalog.features {
 		if r.out.Closed == "" {
 			isolate(f, f.route, r, r.ingress.key, r.close)
@@ -58,4 +75,5 @@ func (r *route) build() {
 		return
 	}
 	r.out.Filters = r.filters.encode()
+	effect.Apply(&r.out)
 }
