@@ -73,13 +73,20 @@ type backendUnit struct {
 	group string
 	servicePort
 	// check makes it a copy of its own, so that one route's policy does not take endpoints from another.
-	check policy.Check
+	check healthCheck
+}
+
+// healthCheck is a policy's check, spoken as the route speaks to the backend.
+type healthCheck struct {
+	policy.Check
+	protocol model.BackendProtocol
+	tls      bool
 }
 
 func (u backendUnit) name() string {
 	name := fmt.Sprintf("%s/%s:%d/%s", u.service.Namespace, u.service.Name, u.port, u.protocol)
-	if u.check != (policy.Check{}) {
-		name += " checked by " + u.check.String()
+	if u.check != (healthCheck{}) {
+		name += fmt.Sprintf(" checked by %s (%s, TLS %t)", u.check.Check, cmp.Or(u.check.protocol, "HTTP/1.1"), u.check.tls)
 	}
 	return name
 }
@@ -90,10 +97,7 @@ func (u backendUnit) Translate(c *translate.Context) struct{} {
 		found.Fill(c, out)
 	}
 	if out.HealthCheck = u.check.Model(); out.HealthCheck != nil {
-		spoken := translate.Read(c, targetUnit(u.servicePort))
-		if out.HealthCheck.TLS = spoken.tls != nil; spoken.http2 {
-			out.HealthCheck.Protocol = model.BackendHTTP2
-		}
+		out.HealthCheck.Protocol, out.HealthCheck.TLS = u.check.protocol, u.check.tls
 	}
 	c.Publish(out)
 	return struct{}{}

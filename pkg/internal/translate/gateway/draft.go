@@ -91,10 +91,11 @@ func (d *draft) use(backend backendRef, check policy.Check) model.RouteBackend {
 	if !usable {
 		return d.failure(backend.weight)
 	}
-	use := model.RouteBackend{
-		Name:   useBackend(d.c, backendUnit{d.group(), backend.servicePort, check}),
-		Weight: backend.weight, Filters: encode(d.configure(backend.filters)),
+	unit := backendUnit{group: d.group(), servicePort: backend.servicePort}
+	if check != (policy.Check{}) {
+		unit.check = healthCheck{check, transport.Protocol, transport.TLS != nil}
 	}
+	use := model.RouteBackend{Name: useBackend(d.c, unit), Weight: backend.weight, Filters: encode(d.configure(backend.filters))}
 	if transport.Protocol != d.out.Transport.Protocol || transport.TLS != nil {
 		use.Transport = &transport
 	}
