@@ -4,6 +4,7 @@ package cluster_test
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -84,6 +85,13 @@ rules:
 func TestCheckReadsALiveCluster(t *testing.T) {
 	c := cluster.Start(t)
 	c.Apply(t, checkedEstate)
+	// The other kinds' CRDs stay missing, as they are in most clusters.
+	module := strings.TrimSpace(program.Run(t, exec.Command("go", "list", "-mod=readonly", "-m", "-f={{.Dir}}", "sigs.k8s.io/gateway-api")))
+	for _, plural := range []string{"gatewayclasses", "gateways", "httproutes"} {
+		c.MustKubectl(t, "create", "--filename="+filepath.Join(module, "config/crd/standard/gateway.networking.k8s.io_"+plural+".yaml"))
+	}
+	c.MustKubectl(t, "wait", "--for=condition=Established", "--timeout=2m", "customresourcedefinitions", "--all")
+	c.Apply(t, gatewayObjects)
 	await.Until(t, "the roles to take effect", func() error {
 		_, err := c.Kubectl("", "auth", "can-i", "list", "ingresses", "--namespace=shop", "--as=system:serviceaccount:shop:tenant")
 		return err
@@ -93,16 +101,17 @@ func TestCheckReadsALiveCluster(t *testing.T) {
 	}
 	before := versions()
 	auditor, tenant := c.KubeconfigFor(t, "edge", "auditor"), c.KubeconfigFor(t, "shop", "tenant")
-	dump := c.MustKubectl(t, "get", "ingresses,ingressclasses,services,secrets,configmaps,deployments", "--all-namespaces", "--output=yaml")
+	dump := c.MustKubectl(t, "get", "ingresses,ingressclasses,services,secrets,configmaps,deployments,gatewayclasses,gateways,httproutes", "--all-namespaces", "--output=yaml")
 
 	const verdicts = "2 Ingresses: 1 same, 0 differing, 1 refused"
+	const gatewayAPI = "Gateway API: 3 served, 0 refused"
 	for name, tc := range map[string]struct {
 		args   string
 		status int
 		want   []string
 	}{
-		"an administrator": {"check --kubeconfig " + c.Kubeconfig, 1, []string{"Deployment edge/old v1.15.1", "ConfigMap: edge/settings", "js_import", verdicts}},
-		"kubectl's output": {"check -f -", 1, []string{"Deployment edge/old v1.15.1", "js_import", verdicts, "0 differing, 1 refused\n  Not ready"}},
+		"an administrator": {"check --kubeconfig " + c.Kubeconfig, 1, []string{"Deployment edge/old v1.15.1", "ConfigMap: edge/settings", "js_import", verdicts, gatewayAPI}},
+		"kubectl's output": {"check -f -", 1, []string{"Deployment edge/old v1.15.1", "js_import", verdicts, gatewayAPI}},
 		"no Secrets":       {"check --kubeconfig " + auditor, 1, []string{"you may not read it", verdicts}},
 		"one namespace":    {"check --ingress-class public -n shop --kubeconfig " + tenant, 1, []string{"only in namespace shop", "Checked 2 Ingresses"}},
 		"no rights":        {"check --kubeconfig " + tenant, 2, []string{"forbidden", "--namespace"}},
