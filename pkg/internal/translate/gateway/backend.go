@@ -29,17 +29,14 @@ func (s servicePort) find(c *translate.Context) (service.Target, error) {
 	if err != nil {
 		return service.Target{}, err
 	}
-	external := object.Spec.Type == corev1.ServiceTypeExternalName
 	i := slices.IndexFunc(object.Spec.Ports, func(port corev1.ServicePort) bool {
 		return port.Port == s.port && cmp.Or(port.Protocol, corev1.ProtocolTCP) == s.protocol
 	})
 	switch {
-	case external && c.Options().DisableExternalName:
-		return service.Target{}, errors.New("the controller runs with --disable-svc-external-name")
+	case object.Spec.Type == corev1.ServiceTypeExternalName:
+		return service.Target{}, errors.New("an ExternalName could lead into any namespace without a grant")
 	case i >= 0:
 		return service.Target{Service: object, Port: object.Spec.Ports[i]}, nil
-	case external && s.port > 0:
-		return service.Target{Service: object, Port: corev1.ServicePort{Port: s.port}}, nil
 	}
 	return service.Target{}, fmt.Errorf("it has no %s port %d", s.protocol, s.port)
 }

@@ -115,11 +115,13 @@ func TestWeights(t *testing.T) {
 func TestABrokenRuleNeverFallsToABroaderOne(t *testing.T) {
 	s := plainSite(t, "web", "other/web")
 	s.store(ingresstest.Service("empty"))
+	s.put("Service outside", "type: ExternalName, externalName: localhost, ports: [{port: 80}]")
 	s.route("broad", "rules: [{"+to("web")+"}]")
 	for rule, test := range map[string]struct{ answer, status string }{
 		"backendRefs: []": {"500", "edge"},
 		"backendRefs: [{name: web, port: 80, weight: 0}]": {"500", "edge"},
 		to("empty"):                            {"503", "edge"},
+		to("outside"):                          {"500", "edge ResolvedRefs=BackendNotFound"},
 		to("absent"):                           {"500", "edge ResolvedRefs=BackendNotFound"},
 		"backendRefs: [{name: web, port: 81}]": {"500", "edge ResolvedRefs=BackendNotFound"},
 		"backendRefs: [{name: web, port: 80, group: a.test, kind: Bucket}]":                                                  {"500", "edge ResolvedRefs=InvalidKind"},

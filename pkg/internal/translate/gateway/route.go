@@ -57,6 +57,9 @@ func (u routeUnit) Translate(c *translate.Context) *route {
 		return nil
 	}
 	r := reporterOf(c, key, object)
+	if scope := spec.UseDefaultGateways; scope != "" && scope != gatewayv1.GatewayDefaultScopeNone {
+		r.warn("spec.useDefaultGateways", "default Gateways are not supported, so it attaches only to its parentRefs", "name each Gateway there")
+	}
 	for i, name := range rt.hostnames {
 		if name != "" && !validHostname(name) {
 			rt.listeners = nil

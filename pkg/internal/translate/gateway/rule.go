@@ -141,8 +141,8 @@ func (r ruleReader) readTransport(out *rule, written *gatewayv1.HTTPRouteRule) {
 	}
 	if retry := written.Retry; retry != nil {
 		field := out.field.Child("retry")
-		// A body can be sent again only if it was kept.
-		t.StreamRequest, t.Retry.OnTimeout, t.Retry.Backoff = false, true, duration(retry.Backoff, field.Child("backoff"))
+		// Bodies still stream, and so are not sent twice: with no limit on their size, keeping them could fill the disk.
+		t.Retry.OnTimeout, t.Retry.Backoff = true, duration(retry.Backoff, field.Child("backoff"))
 		retries := max(0, ptr.Deref(retry.Attempts, usualTries-1))
 		if t.Retry.Tries = 1 + min(retries, maxRetries); retries > maxRetries {
 			r.warn(field.Child("attempts"), fmt.Sprintf("a request is retried at most %d times", maxRetries), "lower it")

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/pkg/internal/translate/gateway"
@@ -114,4 +115,21 @@ func TestListenerSets(t *testing.T) {
 	s.wantStatus("ListenerSet a-second", "set Accepted=ListenersNotValid Programmed=ListenersNotValid; first 0"+conflict)
 	s.wantStatus("ListenerSet other/far", "set Accepted=NotAllowed Programmed=NotAllowed")
 	s.wantAnswers(map[string]string{"http://own.test/": "own", "http://first.test/": "first", "http://far.test/": "404"})
+}
+
+func TestWhatHasNoEffectIsReported(t *testing.T) {
+	s := newSite(t)
+	s.put("Gateway edge", `gatewayClassName: lintel, defaultScope: All,
+		listeners: [`+plainListener+`, {name: raw, port: 443, protocol: TLS, tls: {certificateRefs: [{name: a}], options: {a: b}}}],
+		tls: {frontend: {default: {validation: {caCertificateRefs: [{group: "", kind: ConfigMap, name: ca}]}}}}`)
+	s.route("shop", "useDefaultGateways: All, rules: [{sessionPersistence: {}}]")
+	var fields []finding.Field
+	for _, f := range s.engine.AllFindings() {
+		if f.Severity == finding.Warning {
+			fields = append(fields, f.Field)
+		}
+	}
+	want(t, "the warnings", fields, []finding.Field{
+		"spec.defaultScope", "spec.listeners[1]", "spec.listeners[1].tls.options", "spec.rules[0].sessionPersistence", "spec.useDefaultGateways",
+	})
 }

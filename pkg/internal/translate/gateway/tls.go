@@ -48,6 +48,9 @@ func (l *listener) readTLS(c *translate.Context, spec *gatewayv1.ListenerTLSConf
 	}
 	if l.protocol == gatewayv1.HTTPSProtocolType {
 		l.readClientValidation(c)
+	} else if validation, _ := frontendValidation(l.gateway.object, l.port.Number); validation != nil {
+		reporter{c: c, key: l.owner}.warn(l.field, "spec.tls.frontend is for HTTPS listeners alone, so this one admits clients without a certificate",
+			"pass TLS through, and check clients in the backend")
 	}
 }
 
