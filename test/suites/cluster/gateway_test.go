@@ -80,3 +80,34 @@ func TestGatewayAPIInstalledLater(t *testing.T) {
 	s.awaitField(t, "httproute/web", `{.status.parents[*].parentRef.name}`, "theirs")
 	r.awaitStatus(t, "http://route.test/", 404)
 }
+
+func TestRoutePolicyOnAnIngress(t *testing.T) {
+	s := newSite(t)
+	s.Apply(t, service("shop", s.backend(t, "web"))+ingress{name: "web"}.String())
+	r := s.serve(t)
+	r.awaitStatus(t, "http://web.test/", 200)
+
+	s.MustKubectl(t, "create", "--filename="+filepath.Join(program.Root(t), "config/300-routepolicy.yaml"))
+	s.MustKubectl(t, "wait", "--for=condition=Established", "--timeout=2m", "customresourcedefinitions", "--all")
+	s.Apply(t, `
+apiVersion: edge.lintel.dev/v1alpha1
+kind: RoutePolicy
+metadata: {namespace: shop, name: office}
+spec:
+  targetRefs:
+    - {group: networking.k8s.io, kind: Ingress, name: web}
+    - {group: networking.k8s.io, kind: Ingress, name: missing}
+  ipRules: {allow: [192.0.2.0/24]}
+`)
+	s.awaitField(t, "routepolicy/office", `{.status.ancestors[*].conditions[0].reason}`, "Accepted TargetNotFound")
+	s.awaitField(t, "events", `{.items[?(@.involvedObject.kind=="RoutePolicy")].reason}`, "Unresolved")
+
+	// Neither an accepted policy nor a new replica lets a request through meanwhile.
+	for _, replica := range []*replica{r, s.serve(t)} {
+		if err := replica.Expect(t.Context(), "http://web.test/", 403); err != nil {
+			t.Error(err)
+		}
+	}
+	s.MustKubectl(t, "delete", "--namespace=shop", "routepolicy/office")
+	r.awaitStatus(t, "http://web.test/", 200)
+}
