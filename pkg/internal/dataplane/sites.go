@@ -50,6 +50,17 @@ func (s *sites) find(name []byte) (best *host, err error) {
 	return best, nil
 }
 
+// behind returns the port's own host for a name, which gets the requests that
+// those who joined leave. It is nil if nobody joined.
+func (s *sites) behind(name []byte) *host {
+	sets := s.sets()
+	if len(sets) == 1 {
+		return nil
+	}
+	h, _, _ := sets[len(sets)-1].hosts.Find(name, 0)
+	return h
+}
+
 // Serve hands a request to its host, or the next while they fall through.
 func (s *sites) Serve(x *exchange.Exchange) {
 	if x.Answered() && !x.Rerouted() {

@@ -106,6 +106,10 @@ func (s *tcpSession) relay(x *exchange.Exchange, backend *silence.Conn, config *
 func (l *listener) relayTLS(session *downstream.Session, socket *silence.Conn, facts *exchange.Conn) bool {
 	name := peekServerName(socket)
 	h, err := l.sites.find([]byte(name))
+	// A joined wildcard must not open the connections of a host that passes them through.
+	if behind := l.sites.behind([]byte(name)); behind != nil && behind.Stream != nil && behind.Name == name && h != nil && h.Name != name {
+		h = behind
+	}
 	if err != nil || h == nil || h.Stream == nil || h.Stream.ExactName && h.Name != name {
 		return false
 	}

@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,10 +71,13 @@ func (l *listener) configForClient(hello *tls.ClientHelloInfo) (*tls.Config, err
 		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, cmp.Or(h.clientAuthorities, x509.NewCertPool())
 	} else if own.ClientAuthorities != "" {
 		config.ClientAuth, config.ClientCAs = tls.RequestClientCert, h.clientAuthorities
+	} else if behind := l.sites.behind(name); behind != nil && behind.TLS.ClientAuthorities != "" {
+		config.ClientAuth, config.ClientCAs = tls.RequestClientCert, behind.clientAuthorities
 	}
+	// A joined wildcard host covers more names than its certificate does.
 	secrets := own.Certificates
-	if owner := on.hosts.certified(name); owner != nil && len(secrets) == 0 {
-		secrets = []string{owner.TLS.Certificate}
+	if owner := on.hosts.certified(name); owner != nil {
+		secrets = append(slices.Clip(secrets), owner.TLS.Certificate)
 	}
 	config.GetCertificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 		if pair := cmp.Or(l.proxy.bestCertificate(hello, g, secrets...), l.proxy.bestCertificate(hello, g, g.TLS.DefaultCertificate)); pair != nil {
