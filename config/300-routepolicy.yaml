@@ -5,7 +5,9 @@ metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.21.0
   labels:
+    app.kubernetes.io/name: lintel
     gateway.networking.k8s.io/policy: Inherited
+    lintel.dev/scope: cluster
   name: routepolicies.edge.lintel.dev
 spec:
   group: edge.lintel.dev
@@ -24,8 +26,8 @@ spec:
       openAPIV3Schema:
         description: |-
           RoutePolicy protects and tunes the HTTP routes of Gateways, routes and
-          Ingresses in its own namespace. While a protection in it cannot be built,
-          the routes that it would guard answer 503.
+          Ingresses in its own namespace. While it cannot be built, the routes that
+          it would apply to answer 503.
         properties:
           apiVersion:
             description: |-
@@ -97,12 +99,14 @@ spec:
                 - secretRef
                 type: object
               bodyLimit:
+                allOf:
+                - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                - pattern: ^[0-9]{1,12}(Ki|Mi|Gi|k|M|G)?$
                 anyOf:
                 - type: integer
                 - type: string
                 description: BodyLimit is the largest request body, such as 10Mi.
                   A larger one gets 413.
-                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                 x-kubernetes-int-or-string: true
               circuitBreaker:
                 description: CircuitBreaker stops calling a backend that keeps failing.
@@ -122,6 +126,7 @@ spec:
                   openFor:
                     description: OpenFor is the wait before one request may try again.
                       The default is 10s.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
                     type: string
                 type: object
               compression:
@@ -165,6 +170,7 @@ spec:
                   timeout:
                     description: Timeout is the longest wait for the service. The
                       default is 5s.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
                     type: string
                   url:
                     description: URL is the service's. The certificate of an https
@@ -186,6 +192,7 @@ spec:
                   interval:
                     description: Interval is the time between probes, 1s or more.
                       The default is 10s.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
                     type: string
                   path:
                     description: Path is what is asked for.
@@ -199,6 +206,7 @@ spec:
                   timeout:
                     description: Timeout is the longest wait for an answer. The default
                       is 2s.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
                     type: string
                 required:
                 - path
@@ -392,6 +400,7 @@ spec:
                           type: string
                         per:
                           description: Per is from 1s to 24h. The default is 1s.
+                          pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
                           type: string
                         requests:
                           description: Requests are admitted in each Per.
@@ -445,6 +454,7 @@ spec:
                       timeout:
                         description: Timeout is the longest that a request waits for
                           Redis. The default is 250ms.
+                        pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
                         type: string
                       tls:
                         description: TLS encrypts the connection, and checks the server's

@@ -28,6 +28,8 @@ type ExternalAuth struct {
 	// ResponseHeaders reach the backend from the service's reply, and never from the client.
 	ResponseHeaders []string `json:"responseHeaders,omitempty"`
 	// Timeout is the longest wait for the service. The default is 5s.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$`
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
 }
 

@@ -69,6 +69,8 @@ type RoutePolicySpec struct {
 	// RateLimit bounds the rate of each client's requests.
 	RateLimit *RateLimit `json:"rateLimit,omitempty"`
 	// BodyLimit is the largest request body, such as 10Mi. A larger one gets 413.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:Pattern=`^[0-9]{1,12}(Ki|Mi|Gi|k|M|G)?$`
 	BodyLimit *resource.Quantity `json:"bodyLimit,omitempty"`
 	// Compression compresses responses for the clients that accept it.
 	Compression *Compression `json:"compression,omitempty"`

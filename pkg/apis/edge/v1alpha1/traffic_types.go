@@ -41,6 +41,8 @@ type Limit struct {
 	// +kubebuilder:validation:Minimum=1
 	Requests int32 `json:"requests"`
 	// Per is from 1s to 24h. The default is 1s.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$`
 	Per *metav1.Duration `json:"per,omitempty"`
 	// Burst is how many are admitted at once. The default is Requests.
 	// +kubebuilder:validation:Minimum=1
@@ -63,6 +65,8 @@ type Redis struct {
 	// CARef names a ConfigMap whose key "ca.crt" replaces the system's authorities.
 	CARef *Reference `json:"caRef,omitempty"`
 	// Timeout is the longest that a request waits for Redis. The default is 250ms.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$`
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
 	// OnFailure is what happens while Redis is down: Local, the default, has each
 	// proxy count for itself, Allow admits all, and Deny answers 503.
@@ -96,6 +100,8 @@ type CircuitBreaker struct {
 	// +kubebuilder:validation:Minimum=1
 	Failures *int32 `json:"failures,omitempty"`
 	// OpenFor is the wait before one request may try again. The default is 10s.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$`
 	OpenFor *metav1.Duration `json:"openFor,omitempty"`
 	// MaxPending, if set, bounds the requests that wait for the backend's answer.
 	// +kubebuilder:validation:Minimum=0
@@ -108,8 +114,12 @@ type HealthCheck struct {
 	// Path is what is asked for.
 	Path string `json:"path"`
 	// Interval is the time between probes, 1s or more. The default is 10s.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$`
 	Interval *metav1.Duration `json:"interval,omitempty"`
 	// Timeout is the longest wait for an answer. The default is 2s.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$`
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
 	// Failures in a row take an endpoint out. The default is 3.
 	// +kubebuilder:validation:Minimum=1
