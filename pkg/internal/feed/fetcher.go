@@ -30,6 +30,8 @@ const (
 	PollInterval = 5 * time.Second
 	// amendRetry is the pause after Amend has failed.
 	amendRetry = time.Minute
+	// refusalGrace is how long a refusal must last to be believed: an API server that has just started refuses for a moment.
+	refusalGrace = 3 * time.Second
 )
 
 var errForbidden = errors.New("the controller may not read it")
@@ -57,8 +59,27 @@ type Fetcher struct {
 	wanted map[translate.Key]*wanted
 }
 
-// wanted is what was last reported of an object.
+// wanted is an object that is followed.
 type wanted struct {
+	report
+	// refusedSince is when the present run of refusals began. Only the worker that has the key uses it.
+	refusedSince time.Time
+}
+
+// lastingRefusal notes the result of a fetch, and reports whether refusals have outlasted the grace.
+func (w *wanted) lastingRefusal(err error) bool {
+	if !apierrors.IsForbidden(err) {
+		w.refusedSince = time.Time{}
+		return false
+	}
+	if w.refusedSince.IsZero() {
+		w.refusedSince = time.Now()
+	}
+	return time.Since(w.refusedSince) >= refusalGrace
+}
+
+// report is what was last reported of an object.
+type report struct {
 	// version is empty unless the object itself was reported, and err is nil if nothing was.
 	version string
 	err     error
@@ -175,9 +196,9 @@ func (f *Fetcher) Run(ctx context.Context) error {
 func (f *Fetcher) refresh(ctx context.Context, key translate.Key) {
 	f.mu.Lock()
 	w := f.wanted[key]
-	var last wanted
+	var last report
 	if w != nil {
-		last = *w
+		last = w.report
 	}
 	f.mu.Unlock()
 	if w == nil {
@@ -186,13 +207,13 @@ func (f *Fetcher) refresh(ctx context.Context, key translate.Key) {
 	}
 
 	object, err := f.get(ctx, key)
-	switch {
+	switch refused := w.lastingRefusal(err); {
 	case err == nil, errors.Is(err, translate.ErrNotFound):
 		f.queue.Forget(key)
 		if f.informers[key.Kind] == nil || f.options.Namespace != "" && f.options.Namespace != key.Namespace {
 			f.queue.AddAfter(key, PollInterval)
 		}
-	case apierrors.IsForbidden(err) && last.version == "":
+	case refused && last.version == "":
 		f.queue.AddRateLimited(key)
 		err = errForbidden
 	default:
@@ -204,7 +225,7 @@ func (f *Fetcher) refresh(ctx context.Context, key translate.Key) {
 		return
 	}
 
-	next := wanted{err: err}
+	next := report{err: err}
 	if err == nil {
 		next.version = object.GetResourceVersion()
 	}
@@ -216,7 +237,7 @@ func (f *Fetcher) refresh(ctx context.Context, key translate.Key) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.wanted[key] == w {
-		*w = next
+		w.report = next
 		f.options.Report(Change{Key: key, Object: object, Err: err})
 	}
 }

@@ -169,6 +169,7 @@ func TestFailures(t *testing.T) {
 		f.expect(time.Minute, "")
 
 		f.getError.Store(forbidden)
+		f.expect(PollInterval, "") // One refusal, as from a server that is back a moment ago, settles nothing.
 		f.expect(PollInterval, errForbidden.Error())
 		f.expect(time.Minute, "")
 
