@@ -85,9 +85,11 @@ func (configUnit) Translate(c *translate.Context) *config {
 		}
 	}
 	for _, f := range cfg.catalog.features {
-		if f.settings != nil {
-			f.settings(s)
+		fail := s.report
+		if f.protects {
+			fail = s.close
 		}
+		isolate(f, f.settings, s, cfg.keys.object, fail)
 	}
 	cfg.checkVariables(s.step, &variables{})
 	cfg.out.Filters = s.filters.encode()

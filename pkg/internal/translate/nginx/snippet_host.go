@@ -210,6 +210,7 @@ func applyLocationSnippets(r *route) {
 		OwnAddresses:  !slices.Equal(guard.Addresses, site.Defaults.Blocked),
 		RewritesToURL: !redirectsWork(r.ingress) || !temporalRedirect.annotates(r.ingress) && !permanentRedirect.annotates(r.ingress),
 		OwnSatisfy:    satisfy.annotates(r.ingress),
+		OwnConnection: connectionHeader.annotates(r.ingress),
 	}
 	if guard.External != nil && r.usesGlobalAuth() {
 		if path.Auth = global.auth; !global.auth.Valid() {

@@ -34,7 +34,7 @@ var backendHeaderSection = section{
 		forEach(webFamilies, func(f family) directive {
 			return directive{
 				syntax: "set_header NAME TEXT", in: anyLevel | f.auth(), everyPath: true, read: readSetHeader(headersOf[f].sent),
-				doc: "Replaces a header of the client's; an empty text removes it. One that the proxy sets too is sent twice, but for `Host`, `Connection` and `Upgrade`.",
+				doc: "Replaces a header of the client's; an empty text removes it. One that the proxy sets too is sent twice, but for `Host`, `Connection` and `Upgrade`, which a text replaces without stopping upgrades.",
 			}
 		}),
 		forEach(allFamilies, func(f family) directive {
@@ -84,9 +84,9 @@ func readSetHeader(into *list[model.NamedValue]) func(*reader) error {
 		}
 		switch name := strings.ToLower(header.Name); {
 		case r.in != Location || r.location != nil:
-		case name == "host":
+		case name == "host" && len(header.Value) > 0:
 			r.differs("this Host replaces the proxy's, where ingress-nginx sends both", "use the annotation upstream-vhost")
-		case slices.Contains(setByProxy, name) && len(header.Value) == 0:
+		case (slices.Contains(setByProxy, name) || name == "host" || name == "upgrade") && len(header.Value) == 0:
 			r.warn("the proxy still sends its own "+header.Name+", as ingress-nginx does", "remove the line")
 		case slices.Contains(setByProxy, name):
 			r.warn("the proxy sets "+header.Name+" too, so the backend gets it twice, as from ingress-nginx", "remove the line")
@@ -118,12 +118,29 @@ func (b *builder) finishSentHeaders() {
 		change := headeredit.Edit{Op: headeredit.Add, Name: header.Name, Value: b.withProxyHost(header.Value)}
 		if slices.Contains([]string{"host", "connection", "upgrade"}, strings.ToLower(header.Name)) {
 			change.Op = headeredit.Set
+			if b.isPath() {
+				edits = append(edits, b.besideProxysOwn(change)...)
+				continue
+			}
 		}
 		edits = append(edits, change)
 	}
 	if len(edits) > 0 {
 		b.add(requestheaders.Config{Edits: edits})
 	}
+}
+
+// besideProxysOwn keeps what ingress-nginx achieves by sending its own copy of a
+// single header too: an empty text removes nothing, and upgrades go on working.
+func (b *builder) besideProxysOwn(change headeredit.Edit) (edits []headeredit.Edit) {
+	if change.When = change.Value; len(change.Value) == 0 {
+		return nil
+	}
+	edits = append(edits, change)
+	if upgrade := variable("connection_upgrade"); strings.EqualFold(change.Name, "Connection") && !b.path.OwnConnection {
+		edits = append(edits, headeredit.Edit{Op: headeredit.Set, Name: change.Name, Value: upgrade, When: upgrade})
+	}
+	return edits
 }
 
 // withProxyHost gives $proxy_host its meaning beside a proxy_pass.

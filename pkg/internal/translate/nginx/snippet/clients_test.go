@@ -50,7 +50,7 @@ func TestConnectionsOfAHost(t *testing.T) {
 		{"keepalive_requests 2;", request + request + request, "200 OK", 2},
 		{"keepalive_timeout 0;", request + request, "200 OK", 1},
 		{"keepalive_timeout 20ms; send_timeout 1m;", request, "200 OK", 1},
-		{"client_body_timeout 20ms;", "POST / HTTP/1.1\r\nHost: shop.test\r\nContent-Length: 9\r\n\r\na", "408", 1},
+		{"client_body_timeout 20ms;", "POST / HTTP/1.1\r\nHost: shop.test\r\nContent-Length: 9\r\n\r\na", "", 0}, // As in nginx, 408 is only logged.
 	} {
 		s.Ingress("shop", values{"server-snippet": test.snippet}, "shop.test Prefix / web")
 		conn := s.Dial("http")

@@ -2,6 +2,7 @@ package snippet
 
 import (
 	"math"
+	"regexp"
 	"strings"
 
 	"lintel.dev/lintel/pkg/internal/translate/nginx/value"
@@ -82,20 +83,15 @@ func (d *directive) name() string {
 	return name
 }
 
+// dispensable matches the parts of a syntax that may be left out.
+var dispensable = regexp.MustCompile(`\[[^]]*]+|\.\.\.`)
+
 // fits reports whether the syntax allows that many arguments, and a block or none.
 func (d *directive) fits(args int, hasBlock bool) bool {
 	syntax, wantsBlock := strings.CutSuffix(d.syntax, " {}")
-	least, most, optional := 0, 0, false
-	for _, word := range strings.Fields(syntax)[1:] {
-		optional = optional || strings.HasPrefix(word, "[")
-		most++
-		if strings.Contains(word, "...") {
-			most = math.MaxInt16
-		}
-		if !optional && word != "..." {
-			least++
-		}
-		optional = optional && !strings.HasSuffix(word, "]")
+	least, most := len(strings.Fields(dispensable.ReplaceAllString(syntax, "")))-1, len(strings.Fields(syntax))-1
+	if strings.Contains(syntax, "...") {
+		most = math.MaxInt16
 	}
 	return hasBlock == wantsBlock && least <= args && args <= most
 }

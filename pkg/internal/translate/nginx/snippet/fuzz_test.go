@@ -1,8 +1,10 @@
 package snippet_test
 
 import (
+	"flag"
 	"fmt"
 	"net/netip"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +22,11 @@ import (
 	"lintel.dev/lintel/pkg/internal/translate/nginx"
 	"lintel.dev/lintel/pkg/internal/translate/nginx/snippet"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	os.Exit(m.Run())
+}
 
 // translateEverywhere writes a text into each annotation, and into the
 // http-snippet. Nothing may panic, a finding's line must be in the text, and

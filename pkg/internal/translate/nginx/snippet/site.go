@@ -80,6 +80,8 @@ type Path struct {
 	RewritesToURL bool
 	// OwnSatisfy says that an annotation chose how its guards combine.
 	OwnSatisfy bool
+	// OwnConnection says that an annotation fixed the Connection header, and so stops upgrades.
+	OwnConnection bool
 }
 
 // The depths of the levels in every scope.

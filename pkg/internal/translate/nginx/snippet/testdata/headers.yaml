@@ -195,3 +195,18 @@
   - {send: /, with: ["Origin: https://app.test"], header: ["Access-Control-Allow-Origin: https://app.test", "Access-Control-Max-Age: 1728000"]}
   - {send: /, with: ["Origin: https://other.test"], header: ["Access-Control-Allow-Origin: https://snippet.test", "Access-Control-Max-Age: 5"]}
   - {send: "/?own=1", with: ["Origin: https://app.test"], header: ["Access-Control-Allow-Origin: https://if.test"]}
+
+- name: a path's own Connection, Upgrade and Host survive an empty text, and upgrades survive any
+  annotations:
+    configuration-snippet: |
+      proxy_set_header Connection '';
+      proxy_set_header Upgrade '';
+      proxy_set_header Host $arg_host;
+  neighbours:
+  - {annotations: {configuration-snippet: "proxy_set_header Connection close;"}, rules: [shop.test Prefix /close web]}
+  findings: ["warning: still sends its own Upgrade"]
+  requests:
+  - {send: /, with: ["Connection: Upgrade", "Upgrade: websocket"], sent: ["Connection: upgrade", "Upgrade: websocket", "Host: shop.test"]}
+  - {send: /, sent: ["Connection:"]}
+  - {send: /close, with: ["Connection: Upgrade", "Upgrade: websocket"], sent: ["Connection: upgrade"]}
+  - {send: /close, sent: ["Connection: close"]}

@@ -127,3 +127,10 @@
   annotations: {server-snippet: return 200 snippet;, configuration-snippet: frobnicate;}
   findings: ["warning: snippets are not allowed"]
   requests: [{send: /, body: web}]
+
+- name: an argument with an optional part is still needed
+  config: {http-snippet: "server { listen; }"}
+  annotations: {stream-snippet: "server { listen; }"}
+  findings: ["invalid: http-snippet ... listen is not written in its form", "invalid: stream-snippet ... listen is not written in its form"]
+  requests:
+  - {send: /, status: 503}
