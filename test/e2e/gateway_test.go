@@ -28,8 +28,10 @@ func TestTheGatewayExample(t *testing.T) {
 			t.Errorf("%s reached %q, want %q", tc.url, got, tc.want)
 		}
 	}
-	stdout, _ := run(t, 0, "", "check", "-f", folder)
-	mustContain(t, stdout, "served  HTTPRoute shop/storefront", "Ready to apply")
+	stdout, _ := run(t, 0, "", "explain", "-f", folder, "-X", "POST", "-H", "Content-Length: 2000000", "http://shop.example/api")
+	mustContain(t, stdout, "413 Request Entity Too Large")
+	stdout, _ = run(t, 0, "", "check", "-f", folder)
+	mustContain(t, stdout, "served  HTTPRoute shop/storefront", "served  RoutePolicy shop/api", "Ready to apply")
 }
 
 func TestARouteMovesFromAnIngressWithNoFailedRequest(t *testing.T) {
