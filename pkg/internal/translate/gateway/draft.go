@@ -2,9 +2,12 @@ package gateway
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 
+	"lintel.dev/lintel/pkg/internal/filter/bodylimit"
 	"lintel.dev/lintel/pkg/internal/filter/forwarded"
+	"lintel.dev/lintel/pkg/internal/filter/mirror"
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -60,12 +63,18 @@ func (rt *route) origin(r *rule, field finding.Field) model.Origin {
 	return origin
 }
 
+// maxMirroredBody bounds what one request can put on the proxy's disk, where a mirror needs its body twice.
+const maxMirroredBody = 100 << 20
+
 func (d *draft) configure(filters []filter) []model.FilterConfig {
 	var configs []model.FilterConfig
 	for _, f := range filters {
 		if config := f(d); config != nil {
 			configs = append(configs, config)
 		}
+	}
+	if slices.ContainsFunc(configs, func(config model.FilterConfig) bool { return config.Kind() == mirror.Config{}.Kind() }) {
+		configs = append(configs, bodylimit.Config{MaxBytes: maxMirroredBody})
 	}
 	return configs
 }

@@ -1,10 +1,13 @@
 package gateway_test
 
 import (
+	"bufio"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -97,6 +100,11 @@ func TestMirror(t *testing.T) {
 	case <-time.After(proxytest.Patience):
 		t.Error("no copy arrived")
 	}
+
+	conn := s.Dial("gateway-tcp-80")
+	_, _ = io.WriteString(conn, "POST / HTTP/1.1\r\nHost: a.test\r\nContent-Length: 104857601\r\n\r\n")
+	line, _ := bufio.NewReader(conn).ReadString('\n')
+	want(t, "that a body too large to keep is refused", strings.HasPrefix(line, "HTTP/1.1 413"), true)
 }
 
 func TestWeights(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
+	"lintel.dev/lintel/pkg/internal/translate/policy"
 )
 
 // host is one host name under construction. It is the argument of the host hook.
@@ -70,6 +71,12 @@ func (name hostUnit) Translate(c *translate.Context) struct{} {
 	}
 	for _, r := range h.routes {
 		r.build()
+	}
+	// A snippet's locations escape the annotations, as in nginx, but not their Ingress's RoutePolicy.
+	for i := range h.added {
+		if origin := h.added[i].Origin; origin.Kind == translate.Ingress {
+			policy.For(c, "", policy.Target{Key: translate.Key{Kind: origin.Kind, Namespace: origin.Namespace, Name: origin.Name}}).Apply(&h.added[i].Route)
+		}
 	}
 	h.out.Filters = h.filters.encode()
 	h.out.Routes = h.orderRoutes()
