@@ -13,7 +13,7 @@ import (
 func mergeConditions(current, wanted []metav1.Condition, generation int64) []metav1.Condition {
 	merged := slices.DeleteFunc(slices.Clone(current), func(c metav1.Condition) bool {
 		domain, _, prefixed := strings.Cut(c.Type, "/")
-		ours := !prefixed || strings.HasSuffix(domain, "lintel.dev")
+		ours := !prefixed || strings.HasSuffix("."+domain, ".lintel.dev")
 		return ours && meta.FindStatusCondition(wanted, c.Type) == nil
 	})
 	for _, condition := range wanted {

@@ -65,7 +65,7 @@ var allKinds = []kind{
 	}},
 	{translate.BackendTLSPolicy, backendtlspolicyinformer.WithInformer, func(ctx context.Context, w *writer) controller.Reconciler {
 		client := gatewayclient.Get(ctx)
-		r := newKindReconciler(w, translate.BackendTLSPolicy, client.GatewayV1().BackendTLSPolicies, markPolicy(w, func(p *gatewayv1.BackendTLSPolicy) *gatewayv1.PolicyStatus { return &p.Status }))
+		r := newKindReconciler(w, translate.BackendTLSPolicy, client.GatewayV1().BackendTLSPolicies, w.markBackendTLSPolicy)
 		return backendtlspolicyreconciler.NewReconciler(ctx, logging.FromContext(ctx), client, backendtlspolicyinformer.Get(ctx).Lister(), noEvents, r, ownStatus)
 	}},
 	{translate.ReferenceGrant, referencegrantinformer.WithInformer, nil},

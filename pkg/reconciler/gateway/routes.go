@@ -37,23 +37,26 @@ func markRoute[T object](w *writer, statusOf func(T) *gatewayv1.RouteStatus) mar
 	}
 }
 
-// markPolicy is markRoute for a policy's ancestors.
-func markPolicy[T object](w *writer, statusOf func(T) *gatewayv1.PolicyStatus) marker[T] {
-	type entry = gatewayv1.PolicyAncestorStatus
-	return func(_ context.Context, policy T, outcome live.Outcome) error {
-		if outcome.Underway {
-			return nil
-		}
-		status := statusOf(policy)
-		status.Ancestors = mergeEntries(status.Ancestors, wantedStatus[gatewayv1.PolicyStatus](outcome).Ancestors, maxAncestors,
-			func(e entry) bool { return e.ControllerName == w.controllerName },
-			func(a, b entry) bool { return sameParent(a.AncestorRef, b.AncestorRef) },
-			func(current, wanted entry) entry {
-				conditions := mergeConditions(current.Conditions, wanted.Conditions, policy.GetGeneration())
-				return entry{AncestorRef: withDefaults(wanted.AncestorRef), ControllerName: w.controllerName, Conditions: conditions}
-			})
-		return nil
+func (w *writer) markBackendTLSPolicy(_ context.Context, policy *gatewayv1.BackendTLSPolicy, outcome live.Outcome) error {
+	if !outcome.Underway {
+		wanted := wantedStatus[gatewayv1.PolicyStatus](outcome).Ancestors
+		policy.Status.Ancestors = mergeAncestors(policy.Status.Ancestors, wanted, policy.Generation, w.hasOurName)
 	}
+	return nil
+}
+
+type ancestor = gatewayv1.PolicyAncestorStatus
+
+func (w *writer) hasOurName(entry ancestor) bool { return entry.ControllerName == w.controllerName }
+
+func mergeAncestors(current, wanted []ancestor, generation int64, ours func(ancestor) bool) []ancestor {
+	return mergeEntries(current, wanted, maxAncestors, ours,
+		func(a, b ancestor) bool { return sameParent(a.AncestorRef, b.AncestorRef) },
+		func(current, wanted ancestor) ancestor {
+			wanted.AncestorRef = withDefaults(wanted.AncestorRef)
+			wanted.Conditions = mergeConditions(current.Conditions, wanted.Conditions, generation)
+			return wanted
+		})
 }
 
 // wantedStatus is empty for an object that is not ours, from which our entries must go.

@@ -17,6 +17,7 @@ import (
 	"knative.dev/pkg/controller"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	edgev1alpha1 "lintel.dev/lintel/pkg/apis/edge/v1alpha1"
 	"lintel.dev/lintel/pkg/internal/feed"
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/live"
@@ -87,11 +88,11 @@ func newFixture(t *testing.T, options translate.Options) *fixture {
 	return f
 }
 
-func (f *fixture) translate() {
+func (f *fixture) translate(more ...translate.Object) {
 	class := &gatewayv1.GatewayClass{ObjectMeta: metav1.ObjectMeta{Name: "ours"}, Spec: gatewayv1.GatewayClassSpec{ControllerName: f.controllerName}}
 	theirs := &gatewayv1.GatewayClass{ObjectMeta: metav1.ObjectMeta{Name: "theirs"}, Spec: gatewayv1.GatewayClassSpec{ControllerName: "example.test/other"}}
 	queue := feed.NewQueue()
-	for _, o := range []translate.Object{class, theirs, f.gateway.DeepCopy(), f.route.DeepCopy()} {
+	for _, o := range append(more, class, theirs, f.gateway.DeepCopy(), f.route.DeepCopy()) {
 		key, _ := translate.KeyOf(o)
 		queue.Add(feed.Change{Key: key, Object: o})
 	}
@@ -203,7 +204,7 @@ func TestRouteStatusKeepsOthersEntries(t *testing.T) {
 		{ParentRef: gatewayv1.ParentReference{Name: "left"}, ControllerName: f.controllerName, Conditions: accepted},
 		{ParentRef: gatewayv1.ParentReference{Name: "edge"}, ControllerName: "example.test/other", Conditions: accepted},
 		{ParentRef: gatewayv1.ParentReference{Name: "edge"}, ControllerName: f.controllerName, Conditions: append(slices.Clone(accepted),
-			metav1.Condition{Type: "example.test/Audited", LastTransitionTime: long}, metav1.Condition{Type: "PartiallyInvalid"})},
+			metav1.Condition{Type: "notlintel.dev/Audited", LastTransitionTime: long}, metav1.Condition{Type: "PartiallyInvalid"})},
 	}
 	expect := func(wantWrite bool, want ...string) {
 		t.Helper()
@@ -224,7 +225,7 @@ func TestRouteStatusKeepsOthersEntries(t *testing.T) {
 	f.translate()
 	expect(false)
 	f.behind = false
-	expect(true, "false Accepted 0 true", "true Accepted 1 true", "true example.test/Audited 0 true", "true ResolvedRefs 1 false")
+	expect(true, "false Accepted 0 true", "true Accepted 1 true", "true notlintel.dev/Audited 0 true", "true ResolvedRefs 1 false")
 	expect(false)
 
 	f.route.Generation, f.route.Spec.ParentRefs = 2, nil
@@ -239,6 +240,28 @@ func TestARouteDoesNotWaitForAGatewayWithNoProxies(t *testing.T) {
 	f.translate()
 	if wrote, err := f.reconcileRoute(); !wrote || err != nil || !meta.IsStatusConditionTrue(f.route.Status.Parents[0].Conditions, "Accepted") {
 		t.Errorf("Written: %v, %v, with %+v", wrote, err, f.route.Status)
+	}
+}
+
+func TestAPolicyLeavesAnotherInstallationsIngressAlone(t *testing.T) {
+	f := newFixture(t, translate.DefaultOptions())
+	theirs := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "theirs"}}
+	theirs.Spec.IngressClassName = new("internal")
+	p := &edgev1alpha1.RoutePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "office"}}
+	p.Spec.IPRules = &edgev1alpha1.IPRules{Allow: []string{"192.0.2.0/24"}}
+	p.Spec.TargetRefs = []gatewayv1.LocalPolicyTargetReferenceWithSectionName{
+		{LocalPolicyTargetReference: gatewayv1.LocalPolicyTargetReference{Group: networkingv1.GroupName, Kind: translate.Ingress, Name: "theirs"}},
+	}
+	f.translate(theirs, p.DeepCopy())
+
+	theirEntry := ancestor{
+		AncestorRef:    gatewayv1.ParentReference{Group: new(gatewayv1.Group(networkingv1.GroupName)), Kind: new(gatewayv1.Kind(translate.Ingress)), Name: "theirs"},
+		ControllerName: f.controllerName,
+	}
+	for _, p.Status.Ancestors = range [][]ancestor{nil, {theirEntry}} {
+		if wrote, err := reconcile(f, translate.RoutePolicy, p, f.markRoutePolicy); wrote || err != nil {
+			t.Errorf("Written: %v, %v, with %+v", wrote, err, p.Status)
+		}
 	}
 }
 
