@@ -47,3 +47,15 @@ func TestExplainGateways(t *testing.T) {
 		t.Errorf("An unknown Gateway gave %v", err)
 	}
 }
+
+func TestAPolicyThatCannotBeReadClosesItsTargets(t *testing.T) {
+	for policy, want := range map[string]string{
+		`{apiVersion: edge.lintel.dev/v1alpha1, kind: RoutePolicy, metadata: {name: keys}, spec: {
+		  targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: edge}], apikey: {secretRef: {name: keys}}, bodyLimit: 1Mi}}`: "503 Service Unavailable",
+		`{apiVersion: gateway.networking.k8s.io/v1, kind: BackendTLSPolicy, metadata: {name: tls}, spec: {
+		  targetRefs: [{group: "", kind: Service, name: docs}], validation: {hostName: docs.test}}}`: "The proxy answers by itself",
+	} {
+		question := Question{Method: http.MethodGet, URL: "shop.test/docs", Client: netip.MustParseAddr("192.0.2.7")}
+		expect(t, translated(t, gateways+"---\n"+policy), question, []string{want})
+	}
+}

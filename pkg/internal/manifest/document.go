@@ -95,7 +95,7 @@ func (r *reader) readObject(node *yaml.Node, meta typeMeta) {
 		d.checkName(node, "namespace", d.key.Namespace, validation.IsDNS1123Label)
 		// What an API server wrote may have fields that are newer than Lintel.
 		d.tolerateUnknown = lookup(node, "metadata", "uid").Value != ""
-		if object := k.New(); d.decodeObject(node, object) {
+		if object := k.New(); d.decodeObject(node, object) || keepTargets(object) {
 			object.SetNamespace(d.key.Namespace)
 			if k.Group == gatewayv1.GroupName {
 				applySchemaDefaults(reflect.ValueOf(object))

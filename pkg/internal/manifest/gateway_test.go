@@ -71,8 +71,8 @@ func TestCustomKindsAndVersions(t *testing.T) {
 		{"{apiVersion: networking.istio.io/v1, kind: Gateway, metadata: {name: a}, spec: {servers: []}}", "[]", 0},
 		{"{apiVersion: gateway.networking.x-k8s.io/v1alpha1, kind: XListenerSet, metadata: {name: a}}", "[]", 0},
 		{policy("{bodyLimit: 1024, circuitBreaker: {openFor: 1m}}"), "[]", 1},
-		{policy("{bodyLimit: 10MB}"), "spec.bodyLimit: is not a quantity", 0},
-		{policy("{circuitBreaker: {openFor: 1d}}"), "write it like 30s", 0},
+		{policy("{bodyLimit: 10MB}"), "spec.bodyLimit: is not a quantity", 1},
+		{policy("{circuitBreaker: {openFor: 1d}}"), "write it like 30s", 1},
 	} {
 		set := loadText(t, tc.text)
 		if got := fmt.Sprint(set.Problems()); !strings.Contains(got, tc.problem) || len(set.Objects()) != tc.objects {
