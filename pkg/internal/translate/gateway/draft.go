@@ -41,7 +41,11 @@ func (d *draft) build() model.Route {
 	if len(d.out.Backends) == 0 {
 		d.out.Backends = []model.RouteBackend{d.failure(0)}
 	}
-	d.out.Filters = encode(append(d.configure(d.rule.filters), forwarded.Config{}))
+	filters := append(d.configure(d.rule.filters), forwarded.Config{})
+	if d.route.key.Kind == translate.HTTPRoute && slices.ContainsFunc(d.rule.backends, func(backend backendRef) bool { return backend.http2 }) {
+		filters = append(filters, bodylimit.Config{MaxBytes: maxKeptBody})
+	}
+	d.out.Filters = encode(filters)
 	effect.Apply(&d.out)
 	return d.out
 }
@@ -63,8 +67,9 @@ func (rt *route) origin(r *rule, field finding.Field) model.Origin {
 	return origin
 }
 
-// maxMirroredBody bounds what one request can put on the proxy's disk, where a mirror needs its body twice.
-const maxMirroredBody = 100 << 20
+// maxKeptBody bounds what one request can put on the proxy's disk. Its body is
+// kept for a mirror, and on its way from an HTTP/1 client to an HTTP/2 backend.
+const maxKeptBody = 100 << 20
 
 func (d *draft) configure(filters []filter) []model.FilterConfig {
 	var configs []model.FilterConfig
@@ -74,7 +79,7 @@ func (d *draft) configure(filters []filter) []model.FilterConfig {
 		}
 	}
 	if slices.ContainsFunc(configs, func(config model.FilterConfig) bool { return config.Kind() == mirror.Config{}.Kind() }) {
-		configs = append(configs, bodylimit.Config{MaxBytes: maxMirroredBody})
+		configs = append(configs, bodylimit.Config{MaxBytes: maxKeptBody})
 	}
 	return configs
 }

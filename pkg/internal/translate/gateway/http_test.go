@@ -100,11 +100,15 @@ func TestMirror(t *testing.T) {
 	case <-time.After(proxytest.Patience):
 		t.Error("no copy arrived")
 	}
+	s.wantLargeBodyRefused()
+}
 
+func (s *site) wantLargeBodyRefused() {
+	s.t.Helper()
 	conn := s.Dial("gateway-tcp-80")
 	_, _ = io.WriteString(conn, "POST / HTTP/1.1\r\nHost: a.test\r\nContent-Length: 104857601\r\n\r\n")
 	line, _ := bufio.NewReader(conn).ReadString('\n')
-	want(t, "that a body too large to keep is refused", strings.HasPrefix(line, "HTTP/1.1 413"), true)
+	want(s.t, "that a body too large to keep is refused", strings.HasPrefix(line, "HTTP/1.1 413"), true)
 }
 
 func TestWeights(t *testing.T) {
@@ -218,6 +222,7 @@ func TestGRPCRouteAndH2C(t *testing.T) {
 	s.put("Service both", "ports: [{name: http, port: 80, appProtocol: kubernetes.io/h2c}]")
 	s.route("web", "hostnames: [a.test], rules: [{"+to("both")+"}]")
 	want(t, "the protocol", s.through("http://a.test/").Proto, "HTTP/2.0")
+	s.wantLargeBodyRefused()
 }
 
 func TestSharingTheIngressProxy(t *testing.T) {
