@@ -8,8 +8,10 @@ import (
 	edge "lintel.dev/lintel/pkg/apis/edge/v1alpha1"
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/ingresstest"
+	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/pkg/internal/translate/policy"
+	"lintel.dev/lintel/pkg/internal/translate/translators"
 )
 
 const (
@@ -63,6 +65,49 @@ func TestPolicyReachesOnlyWhatItNames(t *testing.T) {
 	s.WantStatus(200, "http://wiki.test/")
 	s.WantFinding(finding.Unresolved, `no section "admni"`)
 	wantConditions(t, s, "mistyped", "shop Accepted=False TargetNotFound")
+
+	s.Load(strings.Replace(routes, "port: 80}]", "port: 80}, {name: raw, protocol: TCP, port: 443}]", 1))
+	attach(s, "wide", onGateway, denyAll)
+	s.WantFinding(finding.Warning, `"raw" does not speak HTTP`)
+}
+
+func TestPolicyThatDoesLessThanItSeemsTo(t *testing.T) {
+	s := newSite(t)
+	const login = "oidc: {issuer: 'https://a.test', clientID: a, secretRef: {name: login}, callbackPath: %s}"
+	s.Secret("login", Values{"client-secret": "a", "session-key": strings.Repeat("k", 32), "auth": "ada:{PLAIN}tea"})
+	attach(s, "login", onRule, login, "/admin/callback")
+	if all := fmt.Sprint(s.Engine.AllFindings()); strings.Contains(all, "warning") {
+		t.Errorf("a good policy has the findings %s", all)
+	}
+	attach(s, "login", onRule, login, "/callback")
+	s.WantFinding(finding.Warning, "no login can finish")
+
+	s.Ingress("wiki", Values{"canary": "true"}, "wiki.test Prefix / web")
+	attach(s, "limit", onGateway+","+onIngress, "basicAuth: {secretRef: {name: login}}, rateLimit: {limits: [{requests: 1, claim: sub}]}")
+	attach(s, "jwt", onRoute, "jwt: {issuer: a, audiences: [b], jwks: {url: 'https://a.test'}}")
+	s.WantFinding(finding.Warning, "a canary has the policies of its main Ingress")
+	s.WantFinding(finding.Warning, "share one allowance")
+	s.WantFinding(finding.Warning, "nobody passes")
+}
+
+func TestSecretsGoOnlyToTheProxiesThatUseThem(t *testing.T) {
+	source, options := translate.NewMemory(), ingresstest.Options()
+	options.AssumeGatewayClass = "lintel"
+	keys := "\n---\napiVersion: edge.lintel.dev/v1alpha1\nkind: RoutePolicy\nmetadata: {name: %s}\nspec: {targetRefs: [%s], apiKey: {secretRef: {name: keys}}}"
+	for _, object := range ingresstest.Parse(t, routes+fmt.Sprintf(keys, "a-used", onRoute)+fmt.Sprintf(keys, "b-overridden", onRoute)) {
+		source.Put(object)
+	}
+	source.Put(ingresstest.Secret("keys", Values{"ada": "0123456789abcdef"}))
+	source.Put(ingresstest.Ingress("wiki", nil, "wiki.test Prefix / web"))
+	var got []string
+	for _, entry := range translate.NewEngine(source, options, translators.All()...).Update().Delta.Put {
+		if entry.Key.Kind == model.KindSecret {
+			got = append(got, entry.Key.String())
+		}
+	}
+	if want := "[Secret default/edge RoutePolicy/default/a-used/apiKey/holders]"; fmt.Sprint(got) != want {
+		t.Errorf("the Secrets are %v, want %s", got, want)
+	}
 }
 
 func TestPolicyThatCannotBeBuiltClosesItsRoutes(t *testing.T) {

@@ -9,8 +9,13 @@ import (
 	"lintel.dev/lintel/pkg/internal/filter/access"
 	"lintel.dev/lintel/pkg/internal/filter/bodylimit"
 	"lintel.dev/lintel/pkg/internal/filter/breaker"
+	"lintel.dev/lintel/pkg/internal/filter/waf"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/translate"
 )
+
+// wafBodyBytes is the WAF's recommended limit. It reads a body whole, so without one a client could fill the disk.
+const wafBodyBytes = 13107200
 
 // Effect is what policies do to a route. Nil does nothing.
 type Effect struct {
@@ -54,6 +59,13 @@ func (e *Effect) Apply(route *model.Route) {
 		if f.breaker != nil {
 			addBreakers(route, *f.breaker)
 		}
+	}
+	has := func(config model.FilterConfig) bool {
+		return slices.ContainsFunc(route.Filters, func(f model.Filter) bool { return f.Kind == config.Kind() })
+	}
+	// An Ingress with no limit has asked for none.
+	if has(waf.Config{}) && !has(bodylimit.Config{}) && route.Origin.Kind != translate.Ingress {
+		route.Filters = append(route.Filters, model.NewFilter(bodylimit.Config{MaxBytes: wafBodyBytes}))
 	}
 	if !guards.Empty() {
 		route.Filters = append(route.Filters, model.NewFilter(guards))

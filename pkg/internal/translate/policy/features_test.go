@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"bufio"
 	"encoding/pem"
 	"errors"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"lintel.dev/lintel/pkg/internal/ingresstest"
+	"lintel.dev/lintel/pkg/internal/proxytest"
 	"lintel.dev/lintel/test/await"
 )
 
@@ -89,6 +91,11 @@ func TestBodyLimitCompressionAndWAF(t *testing.T) {
 	s.WantStatus(403, attack)
 	attach(s, "waf", onRoute, "waf: {mode: Detect}")
 	s.WantStatus(200, attack)
+	conn := s.Dial(proxytest.HTTP)
+	_, _ = io.WriteString(conn, "POST / HTTP/1.1\r\nHost: shop.test\r\nContent-Length: 13107201\r\n\r\n")
+	if line, _ := bufio.NewReader(conn).ReadString('\n'); !strings.Contains(line, " 413 ") {
+		t.Errorf("a body over the WAF's limit got %q", line)
+	}
 }
 
 func TestCircuitBreaker(t *testing.T) {

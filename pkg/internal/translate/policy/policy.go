@@ -110,6 +110,7 @@ func For(c *translate.Context, group string, targets ...Target) *Effect {
 			c.Report(a.note(reachesRoutes))
 		}
 	}
+	reportClashes(c, winners)
 	return effect
 }
 

@@ -32,7 +32,7 @@ func (Translator) Translate(c *translate.Context, key translate.Key) {
 	if err != nil {
 		return
 	}
-	translate.Keep(c, policyUnit(key))
+	reportGaps(c, translate.Read(c, policyUnit(key)))
 	c.Claim(translate.Claim{Object: policy})
 	for i := range policy.Spec.TargetRefs {
 		if missing := missingPart(c, targetOf(policy, i)); missing != "" {
@@ -44,8 +44,10 @@ func (Translator) Translate(c *translate.Context, key translate.Key) {
 	}
 }
 
+var targetKinds = []string{"Gateway", "HTTPRoute", "GRPCRoute", translate.Ingress}
+
 func missingPart(c *translate.Context, target Target) string {
-	if !slices.Contains([]string{"Gateway", "HTTPRoute", "GRPCRoute", translate.Ingress}, target.Key.Kind) {
+	if !slices.Contains(targetKinds, target.Key.Kind) {
 		return ""
 	}
 	object, err := translate.Get[translate.Object](c, target.Key)
