@@ -140,7 +140,8 @@ func (l *listener) admits(c *translate.Context, route translate.Key) bool {
 }
 
 // markConflicts sets aside the listeners that a client could not tell apart.
-// Two of one object both lose; otherwise the one that comes first stays.
+// One that loses to an earlier object's takes no other with it. Of the rest,
+// two of one object both lose.
 func markConflicts(listeners []*listener) {
 	byPort := map[provision.Port][]*listener{}
 	for _, l := range listeners {
@@ -148,12 +149,16 @@ func markConflicts(listeners []*listener) {
 			continue
 		}
 		for _, earlier := range byPort[l.port] {
-			switch conflict := l.conflictWith(earlier); {
-			case conflict.none():
-			case earlier.owner == l.owner:
+			if l.conflict.none() && earlier.owner != l.owner && earlier.conflict.none() {
+				l.conflict = l.conflictWith(earlier)
+			}
+		}
+		if !l.conflict.none() {
+			continue
+		}
+		for _, earlier := range byPort[l.port] {
+			if conflict := l.conflictWith(earlier); earlier.owner == l.owner && !conflict.none() {
 				l.conflict, earlier.conflict = conflict, earlier.conflictWith(l)
-			case earlier.conflict.none():
-				l.conflict = conflict
 			}
 		}
 		byPort[l.port] = append(byPort[l.port], l)

@@ -115,6 +115,10 @@ func TestListenerSets(t *testing.T) {
 	s.wantStatus("ListenerSet a-second", "set Accepted=ListenersNotValid Programmed=ListenersNotValid; first 0"+conflict)
 	s.wantStatus("ListenerSet other/far", "set Accepted=NotAllowed Programmed=NotAllowed")
 	s.wantAnswers(map[string]string{"http://own.test/": "own", "http://first.test/": "first", "http://far.test/": "404"})
+
+	// The TCP listener loses to the Gateway's, and so is no rival to its sibling.
+	s.put("ListenerSet first", "parentRef: {name: edge}, listeners: ["+listener("first")+", {name: tcp, port: 80, protocol: TCP}]")
+	s.wantStatus("ListenerSet first", "set; first 1; tcp 0 Accepted=ProtocolConflict Programmed=ProtocolConflict Conflicted=ProtocolConflict")
 }
 
 func TestWhatHasNoEffectIsReported(t *testing.T) {
