@@ -8,6 +8,8 @@ metadata:
     app.kubernetes.io/component: controller
 spec:
   replicas: 2
+  # Proxies find replicas by DNS, which may be cached this long. They must know a new one before the last old one goes.
+  minReadySeconds: 30
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:

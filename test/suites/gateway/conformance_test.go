@@ -49,7 +49,7 @@ func TestConformance(t *testing.T) {
 		report = filepath.Join(program.Root(t), *keptReport)
 	}
 	var output program.Log
-	suite := exec.Command(runner, "-test.v", "-test.parallel=8", "-test.run=TestConformance/"+*only,
+	suite := exec.Command(runner, "-test.v", "-test.run=TestConformance/"+*only,
 		"-conformance-options-file="+writeOptions(t, c, report))
 	suite.Env, suite.Stdout = c.Env(), &output
 	if testing.Verbose() {
@@ -83,7 +83,7 @@ func install(t *testing.T, c *cluster.Cluster, images *registry.Registry) {
 	ko := exec.Command("ko", "apply", "-f", "config/")
 	ko.Dir, ko.Env = program.Root(t), append(c.Env(), images.KoEnv()...)
 	program.Run(t, ko)
-	c.MustKubectl(t, "--namespace=lintel-system", "wait", "deployment", "--all", "--for=condition=Available", "--timeout=3m")
+	c.MustKubectl(t, "--namespace=lintel-system", "wait", "deployment", "--all", "--for=jsonpath={.status.readyReplicas}=2", "--timeout=3m")
 
 	// Some extended features, such as retries, exist only in the experimental channel.
 	module := upstream(t, "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/gateway-api")
@@ -105,6 +105,8 @@ conformanceProfiles: [%s]
 usableNetworkAddresses: [{type: IPAddress, value: %s}]
 unusableNetworkAddresses: [{type: IPAddress, value: %s}]
 cleanupBaseResources: false
+# Each test waits for every Gateway of their common namespace, so at once they hold each other up.
+disableParallelTests: true
 reportOutputPath: %q
 implementation:
   organization: Lintel

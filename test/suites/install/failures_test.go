@@ -47,32 +47,33 @@ func (i *installation) testCertificateReplaced(t *testing.T) {
 	})
 }
 
+// testLeaderKilled kills the writer of status and the proxies' source. They hold
+// different Leases, and are mostly but not always the same pod.
 func (i *installation) testLeaderKilled(t *testing.T) {
+	leaders := slices.Compact([]string{i.leaseHolder(t, "ingress"), i.leaseHolder(t, "stream")})
 	i.undisturbed(t, func() {
-		// With no grace, the node sends SIGKILL, and the Lease is not released.
-		i.MustKubectl(t, inSystem, "delete", "pod", i.statusWriter(t), "--grace-period=0", "--force")
-		// Traffic does not wait for a leader. The address does.
-		i.Apply(t, ingress("shop", "leaderless", ""))
-		i.awaitEverywhere(t, "http://leaderless.test/", http.StatusOK)
-		i.awaitAddress(t, "shop", "leaderless")
+		for n, leader := range leaders {
+			// With no grace, the node sends SIGKILL, and the Lease is not released.
+			i.MustKubectl(t, inSystem, "delete", "pod", leader, "--grace-period=0", "--force")
+			// Traffic does not wait for a leader. The address does.
+			name := fmt.Sprint("leaderless-", n)
+			i.Apply(t, ingress("shop", name, ""))
+			i.awaitEverywhere(t, "http://"+name+".test/", http.StatusOK)
+			i.awaitAddress(t, "shop", name)
+			i.awaitRollout(t, controller)
+		}
 	})
-	i.awaitRollout(t, controller)
 }
 
-// statusWriter returns the name of the pod that holds the Lease for Ingresses.
-func (i *installation) statusWriter(t *testing.T) string {
-	leases, err := i.Client.CoordinationV1().Leases(system).List(t.Context(), metav1.ListOptions{})
+// leaseHolder returns the name of the pod that leads one of the controller's queues.
+func (i *installation) leaseHolder(t *testing.T, queue string) string {
+	name := "controller.ingress-controller-leader." + queue + ".00-of-01"
+	lease, err := i.Client.CoordinationV1().Leases(system).Get(t.Context(), name, metav1.GetOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, lease := range leases.Items {
-		if strings.HasSuffix(lease.Name, ".ingress.00-of-01") {
-			pod, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_")
-			return pod
-		}
-	}
-	t.Fatalf("None of the Leases is for Ingresses: %v", leases.Items)
-	return ""
+	pod, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_")
+	return pod
 }
 
 func (i *installation) testProxiesRolled(t *testing.T) {
@@ -117,7 +118,7 @@ func (i *installation) testRestartFromDisk(t *testing.T) {
 	i.node.Crash(t, pod)
 	i.awaitLog(t, pod, "Serving the saved configuration")
 	i.awaitPage(t, pod, healthPort, "/readyz")
-	for _, url := range []string{plainURL, secureURL, "http://leaderless.test/"} {
+	for _, url := range []string{plainURL, secureURL, "http://leaderless-0.test/"} {
 		if err := i.at(pod.Status.PodIP).Expect(t.Context(), url, http.StatusOK); err != nil {
 			t.Error(err)
 		}

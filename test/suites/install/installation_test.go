@@ -66,13 +66,21 @@ func (i *installation) at(address string) traffic.Proxy {
 }
 
 // awaitRollout waits until the components' new pods are ready and their old ones are gone.
+// Unlike `kubectl rollout status`, it does not sit out minReadySeconds.
 func (i *installation) awaitRollout(t *testing.T, components ...component) {
 	t.Helper()
 	for _, c := range components {
-		i.MustKubectl(t, inSystem, "rollout", "status", "--timeout=3m", "deployment/"+c.name())
-		await.Until(t, "the old pods of "+c.name()+" to go", func() error {
-			if slices.ContainsFunc(i.pods(t, c), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }) {
-				return fmt.Errorf("a %s is terminating", c)
+		await.Until(t, "the rollout of "+c.name(), func() error {
+			deployment, err := i.Client.AppsV1().Deployments(system).Get(t.Context(), c.name(), metav1.GetOptions{})
+			if err != nil {
+				return err
+			}
+			want, got, pods := *deployment.Spec.Replicas, deployment.Status, i.pods(t, c)
+			unready := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
+				return pod.DeletionTimestamp != nil || len(pod.Status.ContainerStatuses) == 0 || !pod.Status.ContainerStatuses[0].Ready
+			})
+			if got.ObservedGeneration != deployment.Generation || got.UpdatedReplicas != want || len(pods) != int(want) || unready {
+				return fmt.Errorf("it has %d pods, and the status %+v", len(pods), got)
 			}
 			return nil
 		})

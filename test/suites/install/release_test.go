@@ -81,6 +81,9 @@ func (r *release) testArchive(t *testing.T) {
 // withinNamespaces selects what needs no cluster-wide right.
 const withinNamespaces = "--selector=lintel.dev/scope!=cluster,app.kubernetes.io/component!=webhook"
 
+const clusterScoped = "clusterroles,clusterrolebindings,customresourcedefinitions,ingressclasses," +
+	"validatingwebhookconfigurations,mutatingwebhookconfigurations"
+
 // testNamespaceRoles follows docs/installing.md.
 func (r *release) testNamespaceRoles(t *testing.T) {
 	r.MustKubectl(t, "create", "namespace", system)
@@ -90,7 +93,7 @@ func (r *release) testNamespaceRoles(t *testing.T) {
 	r.MustKubectl(t, inShop, "apply", "--filename="+filepath.Join(filepath.Dir(r.manifest), "namespace-role.yaml"))
 	r.MustKubectl(t, "apply", "--filename="+r.manifest, withinNamespaces)
 	mustNotContain(t, "The list of cluster-scoped objects",
-		r.MustKubectl(t, "get", "clusterroles,clusterrolebindings,validatingwebhookconfigurations", "--output=name"), "lintel")
+		r.MustKubectl(t, "get", clusterScoped, "--output=custom-columns=:metadata.name,:metadata.labels"), "lintel")
 	if r.can(t, controller, "list secrets --namespace=default") {
 		t.Error("The controller may list the Secrets of a namespace that it does not watch")
 	}
