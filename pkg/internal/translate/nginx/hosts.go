@@ -10,6 +10,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
 	"lintel.dev/lintel/pkg/internal/translate/nginx/value"
+	"lintel.dev/lintel/pkg/internal/translate/policy"
 )
 
 type aliases struct {
@@ -151,6 +152,8 @@ func passThrough(h *host) {
 		h.report(at.warning("it has no effect on "+h.String()+", since only exact server names are relayed", "name the host in full"))
 	case root < 0:
 		h.report(at.warning(fmt.Sprintf("it has no effect, since no Service is behind the path / of %s", h), "add a rule for /"))
+	case policy.For(h.c, "", policy.Target{Key: h.routes[root].ingress.key}) != nil:
+		h.report(at.warning("it has no effect while a RoutePolicy targets the Ingress, since TLS connections would bypass that", "remove one of the two"))
 	default:
 		h.out.Stream = &model.Stream{
 			Backends: []model.RouteBackend{{Name: h.useBackend(backendUnit{service: h.routes[root].path.service, purpose: forPassthrough})}},

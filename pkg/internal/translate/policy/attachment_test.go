@@ -136,3 +136,10 @@ func TestPolicyThatCannotBeBuiltClosesItsRoutes(t *testing.T) {
 		}
 	}
 }
+
+func TestPassthroughDoesNotGetAroundAPolicy(t *testing.T) {
+	s := newSite(t, func(o *translate.Options) { o.EnableSSLPassthrough = true })
+	s.Ingress("wiki", Values{"ssl-passthrough": "true"}, "wiki.test Prefix / web")
+	attach(s, "office", onIngress, denyAll)
+	s.WantStatus(403, "https://wiki.test/")
+}
