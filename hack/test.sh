@@ -18,13 +18,14 @@ or else install them with micromamba.
 USAGE
 }
 
+# hack/lint.sh runs go vet. Here it would go through every dependency once more for each build configuration.
 unit() {
   if has "$(go env CC)"; then
     step "Unit tests, with the race detector"
-    CGO_ENABLED=1 go test -race "$@" ./...
+    CGO_ENABLED=1 go test -race -vet=off "$@" ./...
   else
     step "Unit tests, without the race detector, which needs a C compiler"
-    go test "$@" ./...
+    go test -vet=off "$@" ./...
   fi
 }
 
@@ -37,7 +38,7 @@ suite() {
   step "The $name suite"
   # go test cannot see the programs that a suite builds, so it must not cache the result.
   # shellcheck disable=SC2086 # $packages is a list.
-  go test -tags=suite -count=1 -p=1 -timeout=20m $packages "$@"
+  go test -vet=off -tags=suite -count=1 -p=1 -timeout=20m $packages "$@"
 }
 
 cluster() {
