@@ -62,10 +62,16 @@ func (s *sites) behind(name []byte) *host {
 }
 
 // Serve hands a request to its host, or the next while they fall through.
+// Catch-alls come last, so that one which joined does not take every host behind it.
 func (s *sites) Serve(x *exchange.Exchange) {
 	if x.Answered() && !x.Rerouted() {
 		return
 	}
+	type site struct {
+		set  *hostSet
+		host *host
+	}
+	catchAlls := make([]site, 0, 4)
 	for _, set := range s.sets() {
 		for skip := 0; ; skip++ {
 			h, found, err := set.hosts.Find(x.Request.Host, skip)
@@ -76,9 +82,16 @@ func (s *sites) Serve(x *exchange.Exchange) {
 			if !found {
 				break
 			}
-			if set.serve(x, h); x.Answered() {
+			if h.Name == model.CatchAll {
+				catchAlls = append(catchAlls, site{set, h})
+			} else if set.serve(x, h); x.Answered() {
 				return
 			}
+		}
+	}
+	for _, last := range catchAlls {
+		if last.set.serve(x, last.host); x.Answered() {
+			return
 		}
 	}
 	x.Refuse(http.StatusNotFound)

@@ -51,3 +51,11 @@ func TestAJoinedWildcardLeavesTheHandshakesOfTheHostsBehindIt(t *testing.T) {
 	}
 	expectReply(t, p.Get("https://vault.corp.test/"), http.StatusOK, "unopened")
 }
+
+func TestAJoinedCatchAllLeavesNamedHostsAlone(t *testing.T) {
+	front := &model.Host{HostSet: "front", Name: model.CatchAll, FallThrough: true, Routes: []model.Route{proxytest.Route("/", "new")}}
+	p := serveFunc(t, say("old"), front, proxytest.Backend(t, "new", say("new")),
+		&model.Listener{Name: "front", Protocol: model.ListenHTTP, Joins: proxytest.HTTP, HostSet: "front"})
+	expectReply(t, p.Get(plainURL), http.StatusOK, "old")
+	expectReply(t, p.Get("http://unnamed.test/"), http.StatusOK, "new")
+}

@@ -4,6 +4,7 @@ package bodylimit
 import (
 	"io"
 	"net/http"
+	"strings"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
 	"lintel.dev/lintel/pkg/internal/filter"
@@ -12,6 +13,8 @@ import (
 // Config gives the largest size that passes.
 type Config struct {
 	MaxBytes int64 `json:"maxBytes"`
+	// OnlyHTTP1 exempts the streams of later versions.
+	OnlyHTTP1 bool `json:"onlyHTTP1,omitempty"`
 }
 
 // Kind implements filter.Config.
@@ -21,6 +24,10 @@ func (Config) Kind() string { return "bodylimit" }
 func (c Config) Build(_ filter.Env, next exchange.Handler) (exchange.Handler, error) {
 	return exchange.HandlerFunc(func(x *exchange.Exchange) {
 		request := &x.Request
+		if c.OnlyHTTP1 && !strings.HasPrefix(request.Proto, "HTTP/1.") {
+			next.Serve(x)
+			return
+		}
 		if request.ContentLength > c.MaxBytes {
 			request.DropBody()
 			x.Fail(http.StatusRequestEntityTooLarge, exchange.ErrBodyTooLarge)

@@ -42,8 +42,8 @@ func (d *draft) build() model.Route {
 		d.out.Backends = []model.RouteBackend{d.failure(0)}
 	}
 	filters := append(d.configure(d.rule.filters), forwarded.Config{})
-	if d.route.key.Kind == translate.HTTPRoute && slices.ContainsFunc(d.rule.backends, func(backend backendRef) bool { return backend.http2 }) {
-		filters = append(filters, bodylimit.Config{MaxBytes: maxKeptBody})
+	if d.route.key.Kind == translate.GRPCRoute || slices.ContainsFunc(d.rule.backends, func(backend backendRef) bool { return backend.http2 }) {
+		filters = append(filters, bodylimit.Config{MaxBytes: maxKeptBody, OnlyHTTP1: true})
 	}
 	d.out.Filters = encode(filters)
 	effect.Apply(&d.out)

@@ -223,6 +223,10 @@ func TestGRPCRouteAndH2C(t *testing.T) {
 	s.route("web", "hostnames: [a.test], rules: [{"+to("both")+"}]")
 	want(t, "the protocol", s.through("http://a.test/").Proto, "HTTP/2.0")
 	s.wantLargeBodyRefused()
+
+	s.remove("HTTPRoute web")
+	s.put("GRPCRoute rpc", "parentRefs: [{name: edge}], hostnames: [a.test], rules: [{"+to("service")+"}]")
+	s.wantLargeBodyRefused()
 }
 
 func TestSharingTheIngressProxy(t *testing.T) {
