@@ -59,9 +59,19 @@ gateway() {
 
 all() {
   unit "$@"
-  cluster "$@"
-  install "$@"
-  gateway "$@"
+  use_control_plane
+  use_ko
+  go build ./cmd/...
+  # The suites mostly wait, each in namespaces of its own, so they run side by side.
+  local name job jobs=() failed=0
+  for name in cluster install gateway; do
+    "$name" "$@" &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do
+    wait "$job" || failed=1
+  done
+  return "$failed"
 }
 
 case "${1:-}" in

@@ -34,7 +34,7 @@ func TestMain(m *testing.M) { cluster.Main(m) }
 func TestConformance(t *testing.T) {
 	bin := filepath.Join(program.Root(t), "bin")
 	runner := filepath.Join(bin, "conformance.test")
-	upstream(t, "test", "-c", "-o", runner, ".")
+	upstream(t, "test", "-c", "-vet=off", "-o", runner, ".")
 	upstream(t, "build", "-o", bin, "./dns", "sigs.k8s.io/gateway-api/conformance/echo-basic")
 
 	c, images := cluster.Start(t), registry.Start(t)
