@@ -58,11 +58,11 @@ func apiReference(dir, kind, intro string) (string, error) {
 	if _, found := page.declared[kind]; !found {
 		return "", fmt.Errorf("%s does not declare %s; run this from the repository's root", dir, kind)
 	}
-	text := intro
-	for i := 0; i < len(page.order); i++ { // Each section may add to the order.
-		text += page.section(page.order[i])
+	var sections []string
+	for len(sections) < len(page.order) { // Each section may add to the order.
+		sections = append(sections, page.section(page.order[len(sections)]))
 	}
-	return text, nil
+	return intro + strings.Join(sections, ""), nil
 }
 
 func (p *apiPage) section(name string) string {

@@ -61,17 +61,17 @@ func FromCluster(ctx context.Context, cluster Cluster, options Options) (*Instal
 		case l.custom:
 			unlisted = append(unlisted, l.resource)
 		case l.needed && l.narrowed:
-			in.remark(finding.Warning, fmt.Sprintf("you may list %s only in namespace %s, so conflicts with other namespaces go unseen", l.resource, r.Namespace), "")
+			in.remark(finding.Warning, fmt.Sprintf("you may list %s only in namespace %s, so conflicts with other namespaces go unseen", l.resource, r.Namespace))
 		case l.needed:
 			return nil, fmt.Errorf("%w; if you may read one namespace, name it with --namespace", l.forbidden)
 		default:
 			classesUnreadable = classesUnreadable || l.resource == "ingressclasses"
-			in.remark(finding.Warning, fmt.Sprintf("you may not list %s in the whole cluster, so %s", l.resource, l.loss), "")
+			in.remark(finding.Warning, fmt.Sprintf("you may not list %s in the whole cluster, so %s", l.resource, l.loss))
 		}
 	}
 	// The API server refuses before it looks, so this does not say that the kinds exist.
 	if len(unlisted) > 0 {
-		in.remark(finding.Note, "you may not list "+strings.Join(unlisted, ", ")+" in the whole cluster, so any that exist may go unseen", "")
+		in.remark(finding.Note, "you may not list "+strings.Join(unlisted, ", ")+" in the whole cluster, so any that exist may go unseen")
 	}
 	if err := in.findControllers(r.sortedWorkloads(), nil, options); err != nil {
 		return nil, err

@@ -47,7 +47,7 @@ func FromFiles(paths []string, stdin io.Reader, options Options) (*Installation,
 
 	in := &Installation{Origin: terminal.Count(count, "file"), Source: source, Problems: files.Problems(), files: files}
 	if !hasServices && len(source.Keys(translate.Service)) > 0 {
-		in.remark(finding.Note, "the files hold no Services, so those that the routes name are assumed to exist", "")
+		in.remark(finding.Note, "the files hold no Services, so those that the routes name are assumed to exist")
 	}
 	if err := in.findControllers(files.Workloads(), source.Keys(translate.ConfigMap), options); err != nil {
 		return nil, err

@@ -51,8 +51,8 @@ func (in *Installation) Locate(f finding.Finding) manifest.Located {
 	return in.files.Locate(f)
 }
 
-func (in *Installation) remark(severity finding.Severity, message, fix string) {
-	in.Problems = append(in.Problems, manifest.Located{Finding: finding.Finding{Severity: severity, Message: message, Fix: fix}})
+func (in *Installation) remark(severity finding.Severity, message string) {
+	in.Problems = append(in.Problems, manifest.Located{Finding: finding.Finding{Severity: severity, Message: message}})
 }
 
 // findControllers picks the controllers out of the workloads. configMaps are the candidates for settings, should there be none.

@@ -22,8 +22,8 @@ func applySchemaDefaults(value reflect.Value) {
 		defaultGateway(value.Addr())
 		defaultRoute(value.Addr())
 		defaultReference(value.Addr())
-		for i := range value.NumField() {
-			if field := value.Field(i); field.CanSet() {
+		for _, field := range value.Fields() {
+			if field.CanSet() {
 				applySchemaDefaults(field)
 			}
 		}

@@ -74,7 +74,7 @@ func newKindReconciler[T object, C statusClient[T]](w *writer, kind string, clie
 func (r kindReconciler[T]) ReconcileKind(ctx context.Context, o T) reconciler.Event {
 	key := translate.Key{Kind: r.kind, Namespace: o.GetNamespace(), Name: o.GetName()}
 	if r.translation.Ready() != nil {
-		return nil // The first delivery enqueues everything.
+		return nil //nolint:nilerr // The first delivery enqueues everything.
 	}
 	if known, err := r.translation.Memory.Get(key); err != nil || known.GetUID() != o.GetUID() || known.GetGeneration() != o.GetGeneration() {
 		return controller.NewRequeueAfter(translationLag)

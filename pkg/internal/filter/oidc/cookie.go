@@ -40,7 +40,7 @@ func newJar(c Config, credentials Credentials) (jar, error) {
 
 // cookie returns one with no value. Over HTTPS, its prefix keeps a sibling domain from planting it.
 func (j jar) cookie(x *exchange.Exchange, name string) *http.Cookie {
-	cookie := &http.Cookie{Name: j.prefix + name, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode} //nolint:gosec // Secure where it can be
+	cookie := &http.Cookie{Name: j.prefix + name, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
 	if exchange.EqualFold(x.Client.Scheme, "https") {
 		cookie.Name, cookie.Secure = "__Host-"+cookie.Name, true
 	}
@@ -62,7 +62,7 @@ func seal[T any](j jar, x *exchange.Exchange, name string, value T, expires time
 	if err != nil {
 		return err
 	}
-	cookie := j.cookie(x, name)
+	cookie := j.cookie(x, name) //nolint:gosec // Secure wherever the client uses HTTPS
 	cookie.Value = base64.RawURLEncoding.EncodeToString(j.cipher.Seal(nil, nil, plain, binding(x, name)))
 	cookie.MaxAge = 1 + int(time.Until(expires).Seconds())
 	if len(cookie.Name)+len(cookie.Value) > maxCookieBytes {
@@ -84,7 +84,7 @@ func open[T any](j jar, x *exchange.Exchange, name string) (value T, found bool)
 }
 
 func (j jar) remove(x *exchange.Exchange, name string) {
-	cookie := j.cookie(x, name)
+	cookie := j.cookie(x, name) //nolint:gosec // Secure wherever the client uses HTTPS
 	cookie.MaxAge = -1
 	x.Response.Header.AddString("Set-Cookie", cookie.String())
 }

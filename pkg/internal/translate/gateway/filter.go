@@ -150,7 +150,7 @@ func redirectFilter(written *gatewayv1.HTTPRequestRedirectFilter) filter {
 		}
 		switch flags := d.c.Options(); {
 		case written.Port != nil:
-			config.Port = uint16(*written.Port) //nolint:gosec // checkRedirect has bounded it.
+			config.Port = uint16(*written.Port)
 		case written.Scheme != nil:
 		case flags.ShareGateways && d.listener.port.Number == 80:
 			config.Port = flags.HTTPPort

@@ -167,7 +167,7 @@ func markConflicts(listeners []*listener) {
 
 func (l *listener) conflictWith(other *listener) problem {
 	switch {
-	case l.protocol != other.protocol && !(l.secure() && other.secure()):
+	case l.protocol != other.protocol && (!l.secure() || !other.secure()):
 		return invalid(gatewayv1.ListenerReasonProtocolConflict, l.field, "choose another port",
 			"the listener %s of %s has port %d for %s", other.name, other.owner, l.port.Number, other.protocol)
 	case l.hostname == other.hostname:

@@ -66,6 +66,8 @@ func TestProxyRedirectPutsThePathsGroupsBack(t *testing.T) {
 		s.Ingress("shop", Values{"rewrite-target": "/$2", "proxy-redirect-from": "/", "proxy-redirect-to": to}, "shop.test ImplementationSpecific /([a-z]+)/(.*) web")
 		wantRedirect(t, s, "http://shop.test/blue/start", http.StatusFound, location)
 		s.WantFinding(finding.Note, "proxy-redirect-to", "1.12")
+		if to == "/$nothing/" {
+			s.WantFinding(finding.Warning, "proxy-redirect-to", "$nothing")
+		}
 	}
-	s.WantFinding(finding.Warning, "proxy-redirect-to", "$nothing")
 }

@@ -75,10 +75,13 @@ func TestForgedCallbacks(t *testing.T) {
 	s.WantStatus(400, callback+"x", cookieOf(attacker))
 	// A code from one login is no good with the state of another.
 	own := p.authorize(victim.Header.Get("Location"), nil)
-	s.WantStatus(502, callback[:strings.Index(callback, "&")]+own[strings.Index(own, "&"):], cookieOf(victim))
+	foreignCode, _, _ := strings.Cut(callback, "&")
+	_, ownState, _ := strings.Cut(own, "&")
+	s.WantStatus(502, foreignCode+"&"+ownState, cookieOf(victim))
 	// The cookie of a login that has begun is no session.
 	name, value, _ := strings.Cut(cookieOf(victim), "=")
-	s.WantStatus(302, "http://shop.test/", name[:strings.Index(name, "login-")]+"session="+value)
+	prefix, _, _ := strings.Cut(name, "login-")
+	s.WantStatus(302, "http://shop.test/", prefix+"session="+value)
 
 	for about, changes := range map[string]claimSet{
 		"nonce": {"nonce": "replayed"}, "audience": {"aud": "blog"}, "party": {"azp": "blog"},
