@@ -96,7 +96,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # Tests run programs, trust their own certificates and draw seeded random numbers.
-      - path: (_test\.go$|^test/|test/[^/]+\.go$)
+      - path: (_test\.go$|(^|/)test/|test/[^/]+\.go$)
         linters: [gosec]
 
 formatters:

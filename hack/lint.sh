@@ -6,6 +6,9 @@ source "$(dirname "$0")/lib.sh"
 
 use_linters
 
+# Cached findings hold the paths of the checkout that made them, so no two may share a cache.
+export GOLANGCI_LINT_CACHE="${GOLANGCI_LINT_CACHE:-$TOOL_CACHE/golangci-lint/$(cksum <<<"$PWD" | cut -d' ' -f1)}"
+
 for module in . hack/tools test/conformance; do
   step "go vet in $module"
   go vet -C "$module" -tags=suite ./...
