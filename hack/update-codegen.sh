@@ -1,33 +1,21 @@
 #!/usr/bin/env bash
 # Writes pkg/client/, the deep copies of pkg/apis/ and the CRDs in config/, with
-# the generators that hack/tools/go.mod pins.
+# the generators that hack/tools/go.mod pins. Name groups to write only those.
 
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 
 readonly module=lintel.dev/lintel
-readonly edge=$module/pkg/apis/edge/v1alpha1
-readonly client=$module/pkg/client
-readonly gateway=sigs.k8s.io/gateway-api
 readonly bin="$TOOL_CACHE/codegen"
+
+declare -rA crd_files=(
+  [edge]=config/300-routepolicy.yaml
+  [fleet]=config/hub/300-crds.yaml
+  [trust]=config/trust/300-crds.yaml
+)
 
 # vendor/ lacks the packages that only the generators read.
 export GOFLAGS="${GOFLAGS:-$(go env GOFLAGS)} -mod=readonly"
-
-go build -C hack/tools -o "$bin/" tool
-rm -rf pkg/client
-
-"$bin/controller-gen" object paths=./pkg/apis/...
-"$bin/controller-gen" crd paths=./pkg/apis/... output:stdout >config/300-routepolicy.yaml
-
-"$bin/client-gen" --go-header-file=/dev/null --fake-clientset=false --clientset-name=versioned \
-  --input-base="$module/pkg/apis" --input=edge/v1alpha1 \
-  --output-dir=pkg/client/clientset --output-pkg="$client/clientset"
-"$bin/lister-gen" --go-header-file=/dev/null \
-  --output-dir=pkg/client/listers --output-pkg="$client/listers" "$edge"
-"$bin/informer-gen" --go-header-file=/dev/null \
-  --versioned-clientset-package="$client/clientset/versioned" --listers-package="$client/listers" \
-  --output-dir=pkg/client/informers --output-pkg="$client/informers" "$edge"
 
 # inject DIRECTORY TYPES CLIENTS [FLAG...]
 # No informer registers itself on import, since its CRD may not be installed.
@@ -37,11 +25,45 @@ inject() {
     --versioned-clientset-package="$3/clientset/versioned" \
     --external-versions-informers-package="$3/informers/externalversions" \
     --listers-package="$3/listers" "${@:4}"
+  # Nothing uses these variants, and the filtered ones would register themselves.
+  find "$1" -type d \( -name fake -o -name filtered \) -prune -exec rm -r {} +
 }
 
-inject pkg/client/injection "$edge" "$client"
-inject pkg/client/gatewayapi "$gateway/apis/v1" "$gateway/pkg/client" \
-  --force-genreconciler-kinds=GatewayClass,Gateway,ListenerSet,HTTPRoute,GRPCRoute,TLSRoute,TCPRoute,UDPRoute,BackendTLSPolicy
+# Each group has a clientset of its own, so that a program links only what it uses.
+own_group() {
+  local group=$1 directory=pkg/client/$1
+  local types=$module/pkg/apis/$group/v1alpha1 client=$module/$directory
 
-# Nothing uses these variants, and the filtered ones would register themselves.
-find pkg/client -type d \( -name fake -o -name filtered \) -prune -exec rm -r {} +
+  "$bin/controller-gen" object paths="./pkg/apis/$group/..."
+  "$bin/controller-gen" crd paths="./pkg/apis/$group/..." output:stdout >"${crd_files[$group]}"
+
+  "$bin/client-gen" --go-header-file=/dev/null --fake-clientset=false --clientset-name=versioned \
+    --input-base="$module/pkg/apis" --input="$group/v1alpha1" \
+    --output-dir="$directory/clientset" --output-pkg="$client/clientset"
+  "$bin/lister-gen" --go-header-file=/dev/null \
+    --output-dir="$directory/listers" --output-pkg="$client/listers" "$types"
+  "$bin/informer-gen" --go-header-file=/dev/null \
+    --versioned-clientset-package="$client/clientset/versioned" --listers-package="$client/listers" \
+    --output-dir="$directory/informers" --output-pkg="$client/informers" "$types"
+  inject "$directory/injection" "$types" "$client"
+}
+
+gateway_api() {
+  local upstream=sigs.k8s.io/gateway-api
+  inject pkg/client/gatewayapi "$upstream/apis/v1" "$upstream/pkg/client" \
+    --force-genreconciler-kinds=GatewayClass,Gateway,ListenerSet,HTTPRoute,GRPCRoute,TLSRoute,TCPRoute,UDPRoute,BackendTLSPolicy
+}
+
+go build -C hack/tools -o "$bin/" tool
+
+(($# > 0)) || set -- "${!crd_files[@]}" gatewayapi
+for group in "$@"; do
+  if [[ "$group" == gatewayapi ]]; then
+    rm -rf pkg/client/gatewayapi
+    gateway_api
+  else
+    [[ -v "crd_files[$group]" ]] || die "there is no group named $group"
+    rm -rf "pkg/client/$group"
+    own_group "$group"
+  fi
+done

@@ -12,6 +12,9 @@ import (
 	gatewaytyped "sigs.k8s.io/gateway-api/pkg/client/clientset/versioned/typed/apis/v1"
 
 	edgev1alpha1 "lintel.dev/lintel/pkg/apis/edge/v1alpha1"
+	edgeclient "lintel.dev/lintel/pkg/client/edge/injection/client"
+	routepolicyinformer "lintel.dev/lintel/pkg/client/edge/injection/informers/edge/v1alpha1/routepolicy"
+	routepolicyreconciler "lintel.dev/lintel/pkg/client/edge/injection/reconciler/edge/v1alpha1/routepolicy"
 	gatewayclient "lintel.dev/lintel/pkg/client/gatewayapi/client"
 	backendtlspolicyinformer "lintel.dev/lintel/pkg/client/gatewayapi/informers/apis/v1/backendtlspolicy"
 	gatewayinformer "lintel.dev/lintel/pkg/client/gatewayapi/informers/apis/v1/gateway"
@@ -32,9 +35,6 @@ import (
 	tcproutereconciler "lintel.dev/lintel/pkg/client/gatewayapi/reconciler/apis/v1/tcproute"
 	tlsroutereconciler "lintel.dev/lintel/pkg/client/gatewayapi/reconciler/apis/v1/tlsroute"
 	udproutereconciler "lintel.dev/lintel/pkg/client/gatewayapi/reconciler/apis/v1/udproute"
-	edgeclient "lintel.dev/lintel/pkg/client/injection/client"
-	routepolicyinformer "lintel.dev/lintel/pkg/client/injection/informers/edge/v1alpha1/routepolicy"
-	routepolicyreconciler "lintel.dev/lintel/pkg/client/injection/reconciler/edge/v1alpha1/routepolicy"
 	"lintel.dev/lintel/pkg/internal/translate"
 )
 
