@@ -1,0 +1,106 @@
+package apply
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+)
+
+// rediscoverAfter keeps a set with many unknown kinds from running discovery for each.
+const rediscoverAfter = time.Second
+
+// Client is what an Applier needs of a cluster. Its errors are the API server's, or one that
+// meta.IsNoMatchError accepts for a kind that is not served.
+type Client interface {
+	Namespaced(kind schema.GroupVersionKind) (bool, error)
+	// Get reads the preferred version if none is given.
+	Get(ctx context.Context, ref Ref, version string) (*unstructured.Unstructured, error)
+	Apply(ctx context.Context, object *unstructured.Unstructured, options metav1.ApplyOptions) (*unstructured.Unstructured, error)
+	// Delete spares a successor of the same name.
+	Delete(ctx context.Context, stored *unstructured.Unstructured) error
+}
+
+type cluster struct {
+	objects dynamic.Interface
+	kinds   meta.ResettableRESTMapper
+
+	mu         sync.Mutex
+	discovered time.Time
+}
+
+// Connect returns a client that is safe for concurrent use. It makes no request yet.
+func Connect(config *rest.Config) (Client, error) {
+	objects, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	kinds, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return &cluster{objects: objects, kinds: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(kinds))}, nil
+}
+
+func (c *cluster) mapping(kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
+	mapping, err := c.kinds.RESTMapping(kind.GroupKind(), kind.Version)
+	if !meta.IsNoMatchError(err) {
+		return mapping, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.discovered) > rediscoverAfter {
+		c.kinds.Reset()
+		defer func() { c.discovered = time.Now() }()
+	}
+	return c.kinds.RESTMapping(kind.GroupKind(), kind.Version)
+}
+
+func (c *cluster) resource(kind schema.GroupVersionKind, namespace string) (dynamic.ResourceInterface, error) {
+	mapping, err := c.mapping(kind)
+	if err != nil {
+		return nil, err
+	}
+	return c.objects.Resource(mapping.Resource).Namespace(namespace), nil
+}
+
+func (c *cluster) Namespaced(kind schema.GroupVersionKind) (bool, error) {
+	mapping, err := c.mapping(kind)
+	return err == nil && mapping.Scope.Name() == meta.RESTScopeNameNamespace, err
+}
+
+func (c *cluster) Get(ctx context.Context, ref Ref, version string) (*unstructured.Unstructured, error) {
+	resource, err := c.resource(ref.GroupKind().WithVersion(version), ref.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	return resource.Get(ctx, ref.Name, metav1.GetOptions{})
+}
+
+func (c *cluster) Apply(ctx context.Context, object *unstructured.Unstructured, options metav1.ApplyOptions) (*unstructured.Unstructured, error) {
+	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())
+	if err != nil {
+		return nil, err
+	}
+	return resource.Apply(ctx, object.GetName(), object, options)
+}
+
+func (c *cluster) Delete(ctx context.Context, stored *unstructured.Unstructured) error {
+	resource, err := c.resource(stored.GroupVersionKind(), stored.GetNamespace())
+	if err != nil {
+		return err
+	}
+	return resource.Delete(ctx, stored.GetName(), metav1.DeleteOptions{
+		Preconditions:     metav1.NewUIDPreconditions(string(stored.GetUID())),
+		PropagationPolicy: new(metav1.DeletePropagationBackground),
+	})
+}
