@@ -22,8 +22,8 @@ type RestartPolicy struct {
 	MaxConcurrent int32 `json:"maxConcurrent,omitempty"`
 	// Window is when restarts may begin. The default is at any time.
 	Window *MaintenanceWindow `json:"window,omitempty"`
-	// Timeout is how long a restart may take. Its workload is then named as
-	// stuck, and the next one gets its turn. The default is 10m.
+	// Timeout is how long a restart may go without progress. Its workload is then
+	// named as stuck, and the next one gets its turn. The default is 10m.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$`
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
@@ -164,6 +164,7 @@ const (
 	WorkloadStuckRollout     WorkloadReason = "StuckRollout"
 	WorkloadDisruptionBudget WorkloadReason = "DisruptionBudget"
 	WorkloadNewPodRefused    WorkloadReason = "NewPodRefused"
+	WorkloadRestartRefused   WorkloadReason = "RestartRefused"
 	WorkloadNotInjected      WorkloadReason = "NotInjected"
 	WorkloadGaveUp           WorkloadReason = "GaveUp"
 )

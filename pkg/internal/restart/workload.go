@@ -1,0 +1,109 @@
+package restart
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
+	"lintel.dev/lintel/pkg/internal/linkerd"
+)
+
+// workload is an owner of pods, of whatever kind.
+type workload struct {
+	key
+	// obstacle is set if it cannot be restarted at all. What follows may then be missing.
+	obstacle *verdict
+
+	meta     *metav1.ObjectMeta
+	template *corev1.PodTemplateSpec
+	claims   []corev1.PersistentVolumeClaim
+	selector *metav1.LabelSelector
+	replicas int32
+	patch    func(context.Context, []byte) error
+
+	// takesDown is how many pods a rollout removes before their successors are ready.
+	takesDown int32
+	// recreates is set where old and new pods must not run side by side.
+	recreates bool
+	// unobserved is set until its controller has seen its spec, and rolling while pods of an older one remain.
+	unobserved, rolling bool
+	// A Deployment itself tells whether its rollout has stalled, and when it last moved.
+	stalled    bool
+	progressed time.Time
+
+	// wrong has the pods to replace, without those that are terminating already.
+	wrong []*corev1.Pod
+	// evicts is set if they go one by one, and not by a rollout.
+	evicts  bool
+	verdict *verdict
+}
+
+// verdict is why a workload is not restarted now.
+type verdict struct {
+	reason  v1alpha1.WorkloadReason
+	message string
+}
+
+func say(reason v1alpha1.WorkloadReason, format string, args ...any) *verdict {
+	return &verdict{reason, fmt.Sprintf(format, args...)}
+}
+
+// victim is the pod to evict next: one that is not ready if there is any, and else the oldest.
+func (w *workload) victim() *corev1.Pod {
+	rank := map[bool]int{false: 0, true: 1}
+	return slices.MinFunc(w.wrong, func(a, b *corev1.Pod) int {
+		return cmp.Or(rank[linkerd.Ready(a)]-rank[linkerd.Ready(b)], a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// census sums up all the pods of a workload.
+type census struct {
+	ready, terminating int32
+	// moved is the last sign of progress.
+	moved time.Time
+	// evicting is set while the pod that was evicted last is still there.
+	evicting bool
+}
+
+func (r *Restarter) count(w *workload) census {
+	history := readHistory(w.meta)
+	c := census{moved: latest(w.progressed, history.latest())}
+	selector, err := metav1.LabelSelectorAsSelector(w.selector)
+	if err != nil {
+		return c
+	}
+	pods, _ := r.pods.Pods(w.Namespace).List(selector) // A lister's List cannot fail.
+	for _, pod := range pods {
+		if !linkerd.Live(pod) || r.keyOf(pod) != w.key {
+			continue
+		}
+		c.moved = latest(c.moved, pod.CreationTimestamp.Time)
+		c.evicting = c.evicting || history.evicted(pod.UID)
+		if pod.DeletionTimestamp != nil {
+			c.terminating++
+			c.moved = latest(c.moved, pod.DeletionTimestamp.Time)
+		} else if linkerd.Ready(pod) {
+			c.ready++
+		}
+	}
+	return c
+}
+
+func (w *workload) whole(c census) bool { return c.terminating == 0 && c.ready >= w.replicas }
+
+func (w *workload) stuck(c census, now time.Time, patience time.Duration) bool {
+	return !w.unobserved && w.stalled || now.Sub(c.moved) > patience
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
