@@ -18,6 +18,9 @@ func Resource(resource string) schema.GroupResource {
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion,
 		&Site{}, &SiteList{},
+		&Bundle{}, &BundleList{},
+		&BundleRevision{}, &BundleRevisionList{},
+		&Assignment{}, &AssignmentList{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil

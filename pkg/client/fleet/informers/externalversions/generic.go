@@ -37,6 +37,12 @@ func (f *genericInformer) Lister() cache.GenericLister {
 func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource) (GenericInformer, error) {
 	switch resource {
 	// Group=fleet.lintel.dev, Version=v1alpha1
+	case v1alpha1.SchemeGroupVersion.WithResource("assignments"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Fleet().V1alpha1().Assignments().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("bundles"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Fleet().V1alpha1().Bundles().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("bundlerevisions"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Fleet().V1alpha1().BundleRevisions().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("sites"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Fleet().V1alpha1().Sites().Informer()}, nil
 

@@ -2,6 +2,22 @@
 
 package v1alpha1
 
+// AssignmentListerExpansion allows custom methods to be added to
+// AssignmentLister.
+type AssignmentListerExpansion interface{}
+
+// AssignmentNamespaceListerExpansion allows custom methods to be added to
+// AssignmentNamespaceLister.
+type AssignmentNamespaceListerExpansion interface{}
+
+// BundleListerExpansion allows custom methods to be added to
+// BundleLister.
+type BundleListerExpansion interface{}
+
+// BundleRevisionListerExpansion allows custom methods to be added to
+// BundleRevisionLister.
+type BundleRevisionListerExpansion interface{}
+
 // SiteListerExpansion allows custom methods to be added to
 // SiteLister.
 type SiteListerExpansion interface{}

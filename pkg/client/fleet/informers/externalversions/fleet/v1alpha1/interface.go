@@ -8,6 +8,12 @@ import (
 
 // Interface provides access to all the informers in this group version.
 type Interface interface {
+	// Assignments returns a AssignmentInformer.
+	Assignments() AssignmentInformer
+	// Bundles returns a BundleInformer.
+	Bundles() BundleInformer
+	// BundleRevisions returns a BundleRevisionInformer.
+	BundleRevisions() BundleRevisionInformer
 	// Sites returns a SiteInformer.
 	Sites() SiteInformer
 }
@@ -21,6 +27,21 @@ type version struct {
 // New returns a new Interface.
 func New(f internalinterfaces.SharedInformerFactory, namespace string, tweakListOptions internalinterfaces.TweakListOptionsFunc) Interface {
 	return &version{factory: f, namespace: namespace, tweakListOptions: tweakListOptions}
+}
+
+// Assignments returns a AssignmentInformer.
+func (v *version) Assignments() AssignmentInformer {
+	return &assignmentInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// Bundles returns a BundleInformer.
+func (v *version) Bundles() BundleInformer {
+	return &bundleInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
+}
+
+// BundleRevisions returns a BundleRevisionInformer.
+func (v *version) BundleRevisions() BundleRevisionInformer {
+	return &bundleRevisionInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
 }
 
 // Sites returns a SiteInformer.

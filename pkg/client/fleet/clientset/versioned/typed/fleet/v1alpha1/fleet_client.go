@@ -12,12 +12,27 @@ import (
 
 type FleetV1alpha1Interface interface {
 	RESTClient() rest.Interface
+	AssignmentsGetter
+	BundlesGetter
+	BundleRevisionsGetter
 	SitesGetter
 }
 
 // FleetV1alpha1Client is used to interact with features provided by the fleet.lintel.dev group.
 type FleetV1alpha1Client struct {
 	restClient rest.Interface
+}
+
+func (c *FleetV1alpha1Client) Assignments(namespace string) AssignmentInterface {
+	return newAssignments(c, namespace)
+}
+
+func (c *FleetV1alpha1Client) Bundles() BundleInterface {
+	return newBundles(c)
+}
+
+func (c *FleetV1alpha1Client) BundleRevisions() BundleRevisionInterface {
+	return newBundleRevisions(c)
 }
 
 func (c *FleetV1alpha1Client) Sites() SiteInterface {

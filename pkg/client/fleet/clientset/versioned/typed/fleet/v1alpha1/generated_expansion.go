@@ -2,4 +2,10 @@
 
 package v1alpha1
 
+type AssignmentExpansion interface{}
+
+type BundleExpansion interface{}
+
+type BundleRevisionExpansion interface{}
+
 type SiteExpansion interface{}
