@@ -1,0 +1,509 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    app.kubernetes.io/name: lintel
+    lintel.dev/scope: cluster
+  name: meshes.trust.lintel.dev
+spec:
+  group: trust.lintel.dev
+  names:
+    categories:
+    - lintel
+    kind: Mesh
+    listKind: MeshList
+    plural: meshes
+    singular: mesh
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .status.rotation.step
+      name: Step
+      type: string
+    - jsonPath: .status.anchor.notAfter
+      name: Anchor expires
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Mesh keeps the certificates of one Linkerd control plane valid, and may install it.
+          Deleting a Mesh leaves the control plane and every key in place.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: 'MeshSpec needs no field: an empty one adopts the Linkerd
+              in the namespace linkerd, or makes its certificates.'
+            properties:
+              anchor:
+                description: Anchor is the validity of each new trust anchor. Its
+                  default lifetime is 26280h, three years.
+                properties:
+                  lifetime:
+                    description: Lifetime is from 1m to 99999h.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
+                    type: string
+                  renewBefore:
+                    description: |-
+                      RenewBefore is how long before its expiry a certificate is replaced: at most two thirds of
+                      its lifetime. The default is a third of the lifetime that the certificate really has.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
+                    type: string
+                type: object
+              certManager:
+                description: CertManager has cert-manager issue all certificates.
+                  Lintel still decides when Linkerd gets each.
+                properties:
+                  issuerRef:
+                    description: IssuerRef signs the anchors. Without it they are
+                      self-signed.
+                    properties:
+                      group:
+                        description: Group is cert-manager.io by default.
+                        type: string
+                      kind:
+                        description: Kind is Issuer by default.
+                        type: string
+                      name:
+                        description: Name is that of a ClusterIssuer, or of an Issuer
+                          in the control plane's namespace.
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                type: object
+              issuer:
+                description: Issuer is the validity of each new issuer, which never
+                  outlives its anchor. Its default lifetime is 8760h.
+                properties:
+                  lifetime:
+                    description: Lifetime is from 1m to 99999h.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
+                    type: string
+                  renewBefore:
+                    description: |-
+                      RenewBefore is how long before its expiry a certificate is replaced: at most two thirds of
+                      its lifetime. The default is a third of the lifetime that the certificate really has.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
+                    type: string
+                type: object
+              namespace:
+                default: linkerd
+                description: Namespace is the control plane's. It cannot change.
+                maxLength: 63
+                type: string
+                x-kubernetes-validations:
+                - message: it cannot change; make another Mesh
+                  rule: self == oldSelf
+              restarts:
+                description: Restarts paces the restarts of workloads and of the control
+                  plane.
+                properties:
+                  maxConcurrent:
+                    description: MaxConcurrent is how many workloads restart at once.
+                      The default is 1.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  timeout:
+                    description: |-
+                      Timeout is how long a restart may go without progress. Its workload is then
+                      named as stuck, and the next one gets its turn. The default is 10m.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
+                    type: string
+                  window:
+                    description: Window is when restarts may begin. The default is
+                      at any time.
+                    properties:
+                      days:
+                        description: Days are those on which the window opens. The
+                          default is every day.
+                        items:
+                          enum:
+                          - Monday
+                          - Tuesday
+                          - Wednesday
+                          - Thursday
+                          - Friday
+                          - Saturday
+                          - Sunday
+                          type: string
+                        maxItems: 7
+                        type: array
+                      duration:
+                        description: Duration is how long it stays open, from 1m to
+                          168h.
+                        pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
+                        type: string
+                      start:
+                        description: Start is when it opens, such as "02:30".
+                        pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                        type: string
+                      timeZone:
+                        description: TimeZone is a name such as Europe/Oslo. The default
+                          is UTC.
+                        type: string
+                    required:
+                    - duration
+                    - start
+                    type: object
+                type: object
+              rotation:
+                description: Rotation tunes the replacement of the anchor.
+                properties:
+                  leaves:
+                    description: Leaves says how the proxies come by certificates
+                      of the new issuer. The default is Wait.
+                    enum:
+                    - Wait
+                    - Restart
+                    type: string
+                  propagation:
+                    description: |-
+                      Propagation is the longest that a changed Secret or ConfigMap takes to reach a pod, with the
+                      difference between the clocks of the controller and the API server. From 1s to 1h; the default is 2m.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
+                    type: string
+                type: object
+              suspend:
+                description: Suspend stops every change, renewals too. Status stays
+                  current.
+                type: boolean
+              webhooks:
+                description: Webhooks is the validity of the three webhook certificates.
+                  Their default lifetime is 8760h.
+                properties:
+                  lifetime:
+                    description: Lifetime is from 1m to 99999h.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
+                    type: string
+                  renewBefore:
+                    description: |-
+                      RenewBefore is how long before its expiry a certificate is replaced: at most two thirds of
+                      its lifetime. The default is a third of the lifetime that the certificate really has.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|ms|s|m|h)){1,4}$
+                    type: string
+                type: object
+            type: object
+          status:
+            description: MeshStatus is what the controller last saw. Losing it costs
+              restarts, but no key and no safety.
+            properties:
+              anchor:
+                description: Anchor is the trust anchor that signs issuers.
+                properties:
+                  fingerprint:
+                    description: Fingerprint is the SHA-256 of the certificate, in
+                      hexadecimal.
+                    type: string
+                  notAfter:
+                    format: date-time
+                    type: string
+                  renewAt:
+                    description: RenewAt is when its replacement begins. It is unset
+                      for one that Lintel does not replace by itself.
+                    format: date-time
+                    type: string
+                  subject:
+                    type: string
+                required:
+                - fingerprint
+                - notAfter
+                - subject
+                type: object
+              annotations:
+                additionalProperties:
+                  type: string
+                description: |-
+                  Annotations is additional Status fields for the Resource to save some
+                  additional State as well as convey more information to the user. This is
+                  roughly akin to Annotations on any k8s resource, just the reconciler conveying
+                  richer information outwards.
+                type: object
+              blockedWorkloads:
+                description: BlockedWorkloads counts all that cannot be restarted.
+                format: int32
+                type: integer
+              bundle:
+                description: Bundle is what is published for proxies to trust.
+                properties:
+                  anchors:
+                    items:
+                      description: CertificateStatus describes a certificate.
+                      properties:
+                        fingerprint:
+                          description: Fingerprint is the SHA-256 of the certificate,
+                            in hexadecimal.
+                          type: string
+                        notAfter:
+                          format: date-time
+                          type: string
+                        renewAt:
+                          description: RenewAt is when its replacement begins. It
+                            is unset for one that Lintel does not replace by itself.
+                          format: date-time
+                          type: string
+                        subject:
+                          type: string
+                      required:
+                      - fingerprint
+                      - notAfter
+                      - subject
+                      type: object
+                    type: array
+                  since:
+                    description: Since is when they were first seen together.
+                    format: date-time
+                    type: string
+                required:
+                - anchors
+                - since
+                type: object
+              conditions:
+                description: Conditions the latest available observations of a resource's
+                  current state.
+                items:
+                  description: |-
+                    Condition defines a readiness condition for a Knative resource.
+                    See: https://github.com/kubernetes/community/blob/master/contributors/devel/sig-architecture/api-conventions.md#typical-status-properties
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        LastTransitionTime is the last time the condition transitioned from one status to another.
+                        We use VolatileTime in place of metav1.Time to exclude this from creating equality.Semantic
+                        differences (all other things held constant).
+                      type: string
+                    message:
+                      description: A human readable message indicating details about
+                        the transition.
+                      type: string
+                    reason:
+                      description: The reason for the condition's last transition.
+                      type: string
+                    severity:
+                      description: |-
+                        Severity with which to treat failures of this type of condition.
+                        When this is not specified, it defaults to Error.
+                      type: string
+                    status:
+                      description: Status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: Type of condition.
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                type: array
+              issuer:
+                description: Issuer is the certificate with which the identity service
+                  signs.
+                properties:
+                  awaited:
+                    description: Awaited is set from a renewal until the identity
+                      service is known to have loaded it.
+                    properties:
+                      deadline:
+                        description: Deadline is when the one that the service had
+                          before expires.
+                        format: date-time
+                        type: string
+                      since:
+                        description: Since is when the issuer was first seen.
+                        format: date-time
+                        type: string
+                    required:
+                    - deadline
+                    - since
+                    type: object
+                  fingerprint:
+                    description: Fingerprint is the SHA-256 of the certificate, in
+                      hexadecimal.
+                    type: string
+                  notAfter:
+                    format: date-time
+                    type: string
+                  renewAt:
+                    description: RenewAt is when its replacement begins. It is unset
+                      for one that Lintel does not replace by itself.
+                    format: date-time
+                    type: string
+                  subject:
+                    type: string
+                required:
+                - fingerprint
+                - notAfter
+                - subject
+                type: object
+              lastRequest:
+                description: LastRequest is the last value of the annotation trust.lintel.dev/rotate
+                  that was acted on.
+                type: string
+              lastRotation:
+                description: LastRotation is when the last one ended.
+                format: date-time
+                type: string
+              meshedPods:
+                description: MeshedPods counts the pods that have a proxy of this
+                  control plane.
+                format: int32
+                type: integer
+              observedGeneration:
+                description: |-
+                  ObservedGeneration is the 'Generation' of the Service that
+                  was last processed by the controller.
+                format: int64
+                type: integer
+              rotation:
+                description: Rotation is set while the anchor is being replaced.
+                properties:
+                  issuerSince:
+                    description: IssuerSince is when an issuer of the new anchor was
+                      first seen in place.
+                    format: date-time
+                    type: string
+                  leavesSince:
+                    description: LeavesSince is when no identity pod was left that
+                      could sign with the old issuer.
+                    format: date-time
+                    type: string
+                  pendingPods:
+                    description: PendingPods counts the pods that hold up the step.
+                    format: int32
+                    type: integer
+                  reason:
+                    description: RotationReason says why a rotation began.
+                    type: string
+                  startedAt:
+                    format: date-time
+                    type: string
+                  step:
+                    description: RotationStep is a step of a rotation.
+                    type: string
+                  stepSince:
+                    description: StepSince is when the step began.
+                    format: date-time
+                    type: string
+                  to:
+                    description: To is the fingerprint of the new anchor.
+                    type: string
+                  waiting:
+                    description: Waiting says what the step waits for.
+                    type: string
+                required:
+                - reason
+                - startedAt
+                - step
+                - stepSince
+                - to
+                type: object
+              state:
+                description: State sums up the conditions in one word.
+                type: string
+              webhooks:
+                description: Webhooks are the certificates of Linkerd's admission
+                  webhooks.
+                items:
+                  description: WebhookStatus describes the certificate of one webhook.
+                  properties:
+                    fingerprint:
+                      description: Fingerprint is the SHA-256 of the certificate,
+                        in hexadecimal.
+                      type: string
+                    name:
+                      description: Name is proxy-injector, sp-validator or policy-validator.
+                      type: string
+                    notAfter:
+                      format: date-time
+                      type: string
+                    renewAt:
+                      description: RenewAt is when its replacement begins. It is unset
+                        for one that Lintel does not replace by itself.
+                      format: date-time
+                      type: string
+                    since:
+                      description: Since is when the step was first seen.
+                      format: date-time
+                      type: string
+                    step:
+                      description: Step is set while the certificate is being replaced.
+                      type: string
+                    subject:
+                      type: string
+                  required:
+                  - fingerprint
+                  - name
+                  - notAfter
+                  - subject
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              workloads:
+                description: Workloads are the first 20 whose restart is awaited,
+                  the blocked ones first.
+                items:
+                  description: WorkloadState says where the restart of one workload
+                    stands.
+                  properties:
+                    kind:
+                      type: string
+                    message:
+                      description: Message explains the reason, and gives the fix
+                        if one is needed.
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    reason:
+                      description: WorkloadReason says why a workload still has pods
+                        that should be replaced.
+                      type: string
+                  required:
+                  - kind
+                  - message
+                  - name
+                  - namespace
+                  - reason
+                  type: object
+                type: array
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
