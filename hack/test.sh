@@ -22,7 +22,8 @@ USAGE
 unit() {
   if has "$(go env CC)"; then
     step "Unit tests, with the race detector"
-    CGO_ENABLED=1 go test -race -vet=off "$@" ./...
+    # Most of a first run goes into compiling Kubernetes' libraries, which need be neither fast nor debuggable here.
+    CGO_ENABLED=1 go test -race -vet=off -gcflags=all=-dwarf=false -gcflags='k8s.io/...=-dwarf=false -N -l' "$@" ./...
   else
     step "Unit tests, without the race detector, which needs a C compiler"
     go test -vet=off "$@" ./...
