@@ -1,4 +1,4 @@
-package admission
+package hook
 
 import (
 	"bytes"
@@ -58,7 +58,10 @@ func (e endpoint) start(ctx context.Context, queue string, registrations cache.S
 			process.Fail(err)
 		}
 	}
-	run(process, registrations)
+	process.Go("running an informer", func(ctx context.Context) error {
+		registrations.RunWithContext(ctx)
+		return nil
+	})
 	return impl
 }
 
