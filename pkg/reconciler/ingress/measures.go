@@ -5,13 +5,13 @@ import (
 	"time"
 
 	"go.opencensus.io/metric/metricdata"
-	"go.opencensus.io/metric/metricproducer"
 	"go.opencensus.io/stats"
 	"go.opencensus.io/stats/view"
 	"go.opencensus.io/tag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/gauge"
 	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -39,13 +39,9 @@ func registerViews() error { return view.Register(statusView, live.TimeView, ser
 
 // exportGauges offers the translation's present state to OpenCensus until ctx ends.
 func exportGauges(ctx context.Context, t *live.Translation) error {
-	metricproducer.GlobalManager().AddProducer(gauges{t})
-	defer metricproducer.GlobalManager().DeleteProducer(gauges{t})
-	<-ctx.Done()
-	return nil
+	return gauge.Export(ctx, gauges{t})
 }
 
-// gauges are read when they are exported, since a view could not drop the series of an object that is gone.
 type gauges struct{ *live.Translation }
 
 func (g gauges) Read() []*metricdata.Metric {
@@ -62,45 +58,27 @@ func (g gauges) Read() []*metricdata.Metric {
 			states[state]++
 		}
 	}
-	ingresses := newGauge("lintel_ingresses", "Ingresses of our class, by how far they have come.", "state")
+	ingresses := gauge.New("lintel_ingresses", "Ingresses of our class, by how far they have come.", "state")
 	for state, count := range states {
-		ingresses.set(count, string(state))
+		ingresses.Set(count, string(state))
 	}
 
 	severities := map[finding.Severity]int64{finding.Note: 0, finding.Warning: 0, finding.Unresolved: 0, finding.Invalid: 0}
 	for _, f := range g.Engine.AllFindings() {
 		severities[f.Severity]++
 	}
-	findings := newGauge("lintel_findings", "Findings that stand now.", "severity")
+	findings := gauge.New("lintel_findings", "Findings that stand now.", "severity")
 	for severity, count := range severities {
-		findings.set(count, string(severity))
+		findings.Set(count, string(severity))
 	}
 
 	expiries := map[translate.Key]time.Time{}
 	for _, certificate := range g.Engine.Certificates() {
 		expiries[certificate.Secret] = certificate.Leaf.NotAfter
 	}
-	expiry := newGauge("lintel_certificate_expiry_timestamp_seconds", "When each certificate in use expires.", "namespace", "secret")
+	expiry := gauge.New("lintel_certificate_expiry_timestamp_seconds", "When each certificate in use expires.", "namespace", "secret")
 	for secret, notAfter := range expiries {
-		expiry.set(notAfter.Unix(), secret.Namespace, secret.Name)
+		expiry.Set(notAfter.Unix(), secret.Namespace, secret.Name)
 	}
 	return []*metricdata.Metric{ingresses.Metric, findings.Metric, expiry.Metric}
-}
-
-type gauge struct{ *metricdata.Metric }
-
-func newGauge(name, description string, labels ...string) gauge {
-	descriptor := metricdata.Descriptor{Name: name, Description: description, Unit: metricdata.UnitDimensionless, Type: metricdata.TypeGaugeInt64}
-	for _, label := range labels {
-		descriptor.LabelKeys = append(descriptor.LabelKeys, metricdata.LabelKey{Key: label})
-	}
-	return gauge{&metricdata.Metric{Descriptor: descriptor}}
-}
-
-func (g gauge) set(value int64, labels ...string) {
-	series := &metricdata.TimeSeries{Points: []metricdata.Point{metricdata.NewInt64Point(time.Now(), value)}}
-	for _, label := range labels {
-		series.LabelValues = append(series.LabelValues, metricdata.NewLabelValue(label))
-	}
-	g.TimeSeries = append(g.TimeSeries, series)
 }
