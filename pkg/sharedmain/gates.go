@@ -19,6 +19,9 @@ func Gate(flags *pflag.FlagSet, name string, enabled bool) *bool {
 	return &enabled
 }
 
+// Gates returns every gate with its value, as --feature-gates takes them.
+func Gates(flags *pflag.FlagSet) string { return gatesOf(flags).String() }
+
 // gates is the value of --feature-gates.
 type gates map[string]*bool
 

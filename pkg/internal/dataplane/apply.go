@@ -59,6 +59,7 @@ func (p *Proxy) Apply(delta model.Delta) []model.Rejection {
 			p.deleteHost(p.units[key])
 		}
 	}
+	p.counts.hosts.Publish()
 	for _, set := range p.hostSets {
 		set.publish()
 	}

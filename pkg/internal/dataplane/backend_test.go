@@ -16,7 +16,7 @@ import (
 
 const okResponse = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 
-func tally(p *proxytest.Proxy, requests int) map[string]int {
+func sharesOf(p *proxytest.Proxy, requests int) map[string]int {
 	counts := map[string]int{}
 	for range requests {
 		reply := p.Get(plainURL)
@@ -30,7 +30,7 @@ func tally(p *proxytest.Proxy, requests int) map[string]int {
 
 func TestEndpointsTakeTurnsOverKeptConnections(t *testing.T) {
 	peer := func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.RemoteAddr) }
-	counts := tally(serve(t, proxytest.Backend(t, "web", peer, peer, peer), retrying), 30)
+	counts := sharesOf(serve(t, proxytest.Backend(t, "web", peer, peer, peer), retrying), 30)
 	for connection, count := range counts {
 		if count != 10 {
 			t.Errorf("connection %s carried %d of 30, among %d", connection, count, len(counts))
@@ -47,7 +47,7 @@ func TestNoEndpointsIs503AndNoRouteIs404(t *testing.T) {
 func TestOnlyFailedConnectsEjectAndNeverTheLast(t *testing.T) {
 	backend := proxytest.Backend(t, "web", say("ok"), func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
 	backend.Endpoints = append(backend.Endpoints, deadAddress(t))
-	if counts := tally(serve(t, backend, model.Transport{}), 30); counts["502"] < 2 || counts["502"] > 4 || counts["500"] < 12 || counts["ok"] < 12 {
+	if counts := sharesOf(serve(t, backend, model.Transport{}), 30); counts["502"] < 2 || counts["502"] > 4 || counts["500"] < 12 || counts["ok"] < 12 {
 		t.Errorf("got %v", counts)
 	}
 
@@ -114,7 +114,7 @@ func TestKeepaliveBounds(t *testing.T) {
 		1: {{}}, 2: {{Requests: 3}}, 6: {{Disabled: true}, {Age: time.Nanosecond}, {Timeout: time.Nanosecond}},
 	} {
 		for _, bounds := range keepalive {
-			if got := len(tally(serveFunc(t, peer, &model.Settings{Keepalive: bounds}), 6)); got != want {
+			if got := len(sharesOf(serveFunc(t, peer, &model.Settings{Keepalive: bounds}), 6)); got != want {
 				t.Errorf("%+v: six requests took %d connections, want %d", bounds, got, want)
 			}
 		}
@@ -137,7 +137,7 @@ func TestAProxyPrefersItsOwnZone(t *testing.T) {
 	backend.Zones = map[string][]string{"here": backend.Endpoints[:1]}
 	p := serve(t, backend, retrying)
 	for zone, want := range map[string]int{"here": 4, "unhinted": 2} {
-		if p.SetZone(zone); tally(p, 4)["near"] != want {
+		if p.SetZone(zone); sharesOf(p, 4)["near"] != want {
 			t.Errorf("in zone %s, want %d of 4 near", zone, want)
 		}
 	}
@@ -149,7 +149,7 @@ func TestEWMAAvoidsTheSlowEndpoint(t *testing.T) {
 		say("slow")(w, r)
 	})
 	backend.Balancing.EWMA = true
-	if counts := tally(serve(t, backend, retrying), 30); counts["slow"] > 4 {
+	if counts := sharesOf(serve(t, backend, retrying), 30); counts["slow"] > 4 {
 		t.Errorf("got %v", counts)
 	}
 }
@@ -158,7 +158,7 @@ func TestWeightsSplitARoute(t *testing.T) {
 	route := proxytest.Route("/", "")
 	route.Backends = []model.RouteBackend{{Name: "never"}, {Name: "a", Weight: 1}, {Name: "b", Weight: 1}}
 	p := proxytest.Start(t, proxytest.Host("shop.test", route), proxytest.Backend(t, "a", say("a")), proxytest.Backend(t, "b", say("b")))
-	if counts := tally(p, 60); counts["a"] == 0 || counts["b"] == 0 || len(counts) != 2 {
+	if counts := sharesOf(p, 60); counts["a"] == 0 || counts["b"] == 0 || len(counts) != 2 {
 		t.Errorf("got %v", counts)
 	}
 }

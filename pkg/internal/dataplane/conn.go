@@ -96,13 +96,18 @@ func readProxyHeader(socket *silence.Conn, facts *exchange.Conn) error {
 
 // handshake returns nil if it failed.
 func (l *listener) handshake(socket *silence.Conn, facts *exchange.Conn, configure func(*tls.ClientHelloInfo) (*tls.Config, error)) *tls.Conn {
-	secure := tls.Server(socket, &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: configure})
+	var serverName string
+	secure := tls.Server(socket, &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+		serverName = hello.ServerName
+		return configure(hello)
+	}})
 	err := secure.Handshake()
 	if err == nil {
 		state := secure.ConnectionState()
 		facts.TLS = &state
 		return secure
 	}
+	l.proxy.countRefusedName(serverName)
 	if errors.Is(err, io.EOF) { // a balancer's probe
 		return nil
 	}

@@ -3,12 +3,14 @@ package dataplane
 import (
 	"net/http"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/tally"
 )
 
 const serverErrors = 5
@@ -17,6 +19,7 @@ type counters struct {
 	// responses are counted by the first digit of their status.
 	responses                 [serverErrors + 1]atomic.Int64
 	retries, failedHandshakes atomic.Int64
+	hosts                     tally.Table
 }
 
 // Counts are totals since the proxy started.
@@ -33,11 +36,22 @@ func (p *Proxy) Counts() Counts {
 	return counts
 }
 
+// Traffic has the counts by host.
+func (p *Proxy) Traffic() *tally.Table { return &p.counts.hosts }
+
+// countRefusedName counts a TLS client that named a host and got no session.
+func (p *Proxy) countRefusedName(serverName string) {
+	if serverName != "" {
+		p.counts.hosts.Count([]byte(strings.ToLower(serverName)), "", tally.TLSFailure)
+	}
+}
+
 // finisher counts every request, and logs what went wrong with it.
 type finisher struct{ proxy *Proxy }
 
 func (f finisher) Finish(x *exchange.Exchange) {
 	f.proxy.counts.responses[min(max(x.Response.Status/100, 1), serverErrors)].Add(1)
+	f.proxy.counts.hosts.Count(x.Request.Host, x.HostName, tally.OutcomeOf(x.Response.Status))
 	if attempts := len(x.Upstream.Attempts); attempts > 1 {
 		f.proxy.counts.retries.Add(int64(attempts - 1))
 	}

@@ -55,6 +55,7 @@ func (p *Proxy) putHost(u *unit, config *model.Host, env *env) {
 
 	p.deleteHost(u)
 	u.host = config
+	p.counts.hosts.Hold(config)
 	if err := set.hosts.Put(config, h); err != nil {
 		env.reject(model.Origin{}, err)
 	}
@@ -98,6 +99,7 @@ func (p *Proxy) deleteHost(u *unit) {
 	}
 	set := p.hostSet(u.host.HostSet)
 	set.hosts.Delete(u.host)
+	p.counts.hosts.Release(u.host)
 	for _, name := range u.host.TLS.Names {
 		set.names.Delete(name, certificateOwner(name, u.host))
 	}

@@ -122,7 +122,7 @@ func TestActiveChecksTakeAnEndpointOutAndBack(t *testing.T) {
 	for _, want := range []int{0, 2} {
 		sick.Store(want == 0)
 		await.Until(t, fmt.Sprint(want, " of 4 requests on the moody endpoint"), func() error {
-			if counts := tally(p, 4); counts["moody"] != want {
+			if counts := sharesOf(p, 4); counts["moody"] != want {
 				return errors.New(fmt.Sprint(counts))
 			}
 			return nil

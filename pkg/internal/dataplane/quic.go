@@ -24,7 +24,7 @@ func (l *listener) openQUIC(family string, beside net.Addr) error {
 	}
 	transport := &quic.Transport{Conn: packets}
 	accepting, err := transport.Listen(
-		http3.ConfigureTLSConfig(&tls.Config{MinVersion: tls.VersionTLS13, GetConfigForClient: l.configForClient}),
+		http3.ConfigureTLSConfig(&tls.Config{MinVersion: tls.VersionTLS13, GetConfigForClient: l.configForQUIC}),
 		&quic.Config{GetConfigForClient: func(*quic.ClientInfo) (*quic.Config, error) {
 			g := l.proxy.global.Load()
 			return &quic.Config{MaxIdleTimeout: g.limits.IdleTimeout, MaxIncomingStreams: int64(cmp.Or(g.HTTP2Streams, defaultHTTP2Streams))}, nil
@@ -51,6 +51,15 @@ func (l *listener) openQUIC(family string, beside net.Addr) error {
 		_ = packets.Close()
 	}()
 	return nil
+}
+
+// configForQUIC counts a refusal, which quic-go does not report.
+func (l *listener) configForQUIC(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	config, err := l.configForClient(hello)
+	if err != nil {
+		l.proxy.countRefusedName(hello.ServerName)
+	}
+	return config, err
 }
 
 type quicCloser struct{ *quic.Conn }

@@ -18,6 +18,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/relay"
 	"lintel.dev/lintel/pkg/internal/silence"
+	"lintel.dev/lintel/pkg/internal/tally"
 )
 
 const defaultStreamIdle = 10 * time.Minute
@@ -111,14 +112,20 @@ func (l *listener) relayTLS(session *downstream.Session, socket *silence.Conn, f
 		h = behind
 	}
 	if err != nil || h == nil || h.Stream == nil || h.Stream.ExactName && h.Name != name {
+		if l.service.Load().Protocol == model.ListenTLS {
+			l.proxy.countRefusedName(name)
+		}
 		return false
 	}
 	switch {
 	case h.stream == nil: // the host is closed
+		l.proxy.countRefusedName(name)
 	case len(h.TLS.Certificates) == 0:
+		l.proxy.counts.hosts.Count([]byte(name), h.Name, tally.Answered)
 		l.serveStream(session, facts, h.stream, &tcpSession{socket, socket})
 	default:
 		if secure := l.handshake(socket, facts, l.configForStream); secure != nil {
+			l.proxy.counts.hosts.Count([]byte(name), h.Name, tally.Answered)
 			l.serveStream(session, facts, h.stream, &tcpSession{socket, secure})
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/delivery/store"
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/tally"
 	"lintel.dev/lintel/test/await"
 )
 
@@ -31,6 +32,8 @@ const refusedLabel = "refused"
 
 // plane stands in for the data plane, and records what it is given.
 type plane struct {
+	traffic tally.Table
+
 	// stall is held by a test to keep Apply from returning.
 	stall sync.Mutex
 
@@ -94,7 +97,8 @@ func (p *plane) Counts() (requests, serverErrors uint64) {
 	requests = read(p, func() uint64 { return p.requests })
 	return requests, requests / 10
 }
-func (p *plane) SetZone(zone string) { p.edit(func() { p.zone = zone }) }
+func (p *plane) Traffic() *tally.Table { return &p.traffic }
+func (p *plane) SetZone(zone string)   { p.edit(func() { p.zone = zone }) }
 func (p *plane) history() []model.Delta {
 	return read(p, func() []model.Delta { return slices.Clone(p.deltas) })
 }

@@ -11,7 +11,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/finding"
 )
 
-// These keep the encoded overview under the API server's 1 MiB, even if JSON escapes every byte of its texts.
+// With Encode, these keep the overview under the API server's 1 MiB, even if JSON escapes every byte of its texts.
 const (
 	maxControllers = 16
 	maxProxies     = 128
@@ -118,7 +118,7 @@ func (o *Overview) Resembles(other *Overview) bool {
 }
 
 func (o *Overview) steady() Overview {
-	steady := Overview{Totals: o.Totals, Controllers: o.Controllers, Proxies: slices.Clone(o.Proxies), Objects: o.Objects}
+	steady := Overview{Totals: o.Totals, Controllers: o.Controllers, Proxies: slices.Clone(o.Proxies), Objects: o.Objects, Census: o.Census}
 	steady.Totals.Requests, steady.Totals.ServerErrors = 0, 0
 	for i := range steady.Proxies {
 		proxy := &steady.Proxies[i]

@@ -16,10 +16,12 @@ const (
 	ConfigMapName = "lintel-status"
 	Key           = "status.json"
 
-	// Heartbeat is how often the leader writes when only counts have changed, or nothing has.
+	// Heartbeat is how often, at least, the leader writes when only counts have changed, or nothing has.
 	Heartbeat = 15 * time.Second
 	// staleAfter allows for a change of leader.
 	staleAfter = 5 * Heartbeat
+	// maxBytes is the API server's limit for a ConfigMap, less the key.
+	maxBytes = 1<<20 - len(Key)
 )
 
 // ErrUnpublished means that no leader has written yet.
@@ -32,6 +34,8 @@ type Overview struct {
 	Controllers []Controller `json:"controllers"`
 	Proxies     []Proxy      `json:"proxies"`
 	Objects     []Object     `json:"objects"`
+	Census      Census       `json:"census,omitzero"`
+	Traffic     Traffic      `json:"traffic,omitzero"`
 }
 
 // Totals count everything, listed or not.
@@ -108,6 +112,16 @@ type Finding struct {
 
 // Stale reports whether the leader has stopped writing.
 func (o *Overview) Stale(now time.Time) bool { return now.Sub(o.Updated) > staleAfter }
+
+// Encode returns the data of the ConfigMap. Should every list be at its longest, the findings make room.
+func (o *Overview) Encode() (map[string]string, error) {
+	for fitted := *o; ; fitted.Objects = fitted.Objects[:len(fitted.Objects)/2] {
+		encoded, err := json.Marshal(fitted)
+		if len(encoded) <= maxBytes || len(fitted.Objects) == 0 {
+			return map[string]string{Key: string(encoded)}, err
+		}
+	}
+}
 
 // Parse reads the data of the ConfigMap.
 func Parse(data map[string]string) (*Overview, error) {

@@ -1,15 +1,16 @@
 package overview
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"lintel.dev/lintel/pkg/internal/finding"
+	"lintel.dev/lintel/pkg/internal/tally"
 )
 
 func TestTheWorstCaseFitsAConfigMap(t *testing.T) {
@@ -34,8 +35,16 @@ func TestTheWorstCaseFitsAConfigMap(t *testing.T) {
 	}
 
 	built := Build(controllers, proxies, &findings)
-	encoded, err := json.Marshal(built)
-	if err != nil || len(encoded) > 1<<20-1024 {
+	var totals []tally.Total
+	for i := range 2 * MaxStamps {
+		built.Census.Stamps.Fail(name(i)[:StampLength], text)
+		most := tally.Counts{Requests: math.MaxUint64, ServerErrors: math.MaxUint64, NotFound: math.MaxUint64, TLSFailures: math.MaxUint64}
+		totals = append(totals, tally.Total{Group: name(i), Name: name(i), Counts: most})
+	}
+	built.Traffic = ListTraffic(totals, time.Now())
+	data, err := built.Encode()
+	encoded := data[Key]
+	if err != nil || len(encoded) > maxBytes {
 		t.Errorf("%d bytes, %v; want less than 1 MiB", len(encoded), err)
 	}
 	if built.Totals.Proxies != 500 || built.Totals.Objects != 500 || built.Objects[0].Omitted != 10-maxFindings {
@@ -65,6 +74,19 @@ func TestTroubleIsListedFirst(t *testing.T) {
 	findings.Set(broken, nil)
 	if built = Build(nil, nil, &findings); built.Objects[0].Object == broken || built.Totals.Objects != 300 {
 		t.Errorf("After the mend: first %v of %d", built.Objects[0].Object, built.Totals.Objects)
+	}
+}
+
+func TestAChangedHostIsListedBeforeBusierOnes(t *testing.T) {
+	now := time.Now()
+	quiet := tally.Counts{Requests: 1}
+	totals := []tally.Total{{Name: "changed", Counts: quiet, Changed: now}, {Name: "changed long ago", Counts: quiet, Changed: now.Add(-2 * newsFor)}}
+	for i := range maxHosts {
+		totals = append(totals, tally.Total{Name: fmt.Sprint("busy", i), Counts: tally.Counts{Requests: 100}})
+	}
+	traffic := ListTraffic(totals, now)
+	if last := traffic.Hosts[maxHosts-1].Name; last != "changed" || traffic.Omitted != 2 {
+		t.Errorf("The list ends with %q and omits %d; want the changed host, and 2", last, traffic.Omitted)
 	}
 }
 

@@ -26,6 +26,8 @@ import (
 	"lintel.dev/lintel/pkg/internal/diagnostics"
 	"lintel.dev/lintel/pkg/internal/feed"
 	"lintel.dev/lintel/pkg/internal/health"
+	"lintel.dev/lintel/pkg/internal/live"
+	"lintel.dev/lintel/pkg/internal/overview"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
@@ -35,7 +37,7 @@ const (
 	zoneTimeout = 10 * time.Second
 )
 
-// NewController needs Options among the program's options.
+// NewController needs Options among the program's options, and the Ingress controller's constructor before it.
 func NewController(ctx context.Context, watcher configmap.Watcher) *controller.Impl {
 	options := ctx.Value(optionsKey{}).(*Options)
 	process := sharedmain.FromContext(ctx)
@@ -90,7 +92,10 @@ func NewController(ctx context.Context, watcher configmap.Watcher) *controller.I
 		}
 		return options.serve(ctx, keys, r)
 	})
-	publisher := &publisher{configMaps: client.CoreV1().ConfigMaps(key.Namespace), overview: options.server.Overview}
+	publisher := &publisher{
+		configMaps: client.CoreV1().ConfigMaps(key.Namespace), overview: options.overviewOf(live.SharedFrom(ctx).Translation),
+		heartbeat: options.trafficPeriod, restore: options.server.RestoreTraffic,
+	}
 	process.Go("publishing the status", func(ctx context.Context) error {
 		publisher.run(ctx, func() bool { return r.IsLeaderFor(key) })
 		return nil
@@ -99,6 +104,21 @@ func NewController(ctx context.Context, watcher configmap.Watcher) *controller.I
 		process.Go("serving diagnostics", options.serveDiagnostics)
 	}
 	return impl
+}
+
+func (o *Options) overviewOf(translation *live.Translation) func() *overview.Overview {
+	taker := newCensusTaker(translation, sharedmain.Gates(o.flags))
+	return func() *overview.Overview {
+		if translation.Ready() != nil {
+			return nil
+		}
+		// First the census, so that proxies in sync have all that it reflects.
+		census, current := taker.take(), o.server.Overview()
+		if current != nil {
+			current.Census = census
+		}
+		return current
+	}
 }
 
 func (o *Options) serve(ctx context.Context, keys *identity.Keys, certificates *certificateReconciler) error {

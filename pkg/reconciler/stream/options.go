@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/pflag"
 	"knative.dev/pkg/system"
 
 	"lintel.dev/lintel/pkg/internal/delivery/server"
 	"lintel.dev/lintel/pkg/internal/diagnostics"
+	"lintel.dev/lintel/pkg/internal/overview"
 	"lintel.dev/lintel/pkg/internal/serving"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
@@ -23,6 +25,8 @@ type Options struct {
 	serviceAccount string
 	service        string
 	diagnostics    diagnostics.Port
+	trafficPeriod  time.Duration
+	flags          *pflag.FlagSet
 
 	server *server.Server
 }
@@ -39,13 +43,19 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.service, "proxy-service", "lintel-proxy",
 		"Service, in the controller's namespace, whose ready pods must all have a change before it counts as served. "+
 			"If empty, only the proxies that are connected must.")
+	flags.DurationVar(&o.trafficPeriod, "traffic-period", overview.Heartbeat,
+		"How often the leader publishes the proxies' counts by host, by which a fleet's agent judges a change. From 1s to 15s.")
 	o.diagnostics.AddFlag(flags)
+	o.flags = flags
 }
 
 // Configure implements sharedmain.Options. It makes the stream the proxies that other constructors deliver to.
 func (o *Options) Configure(ctx context.Context, _ *sharedmain.Config) (context.Context, error) {
 	if o.serviceAccount == "" {
 		return nil, errors.New("--proxy-service-account is empty; name the ServiceAccount of the proxies")
+	}
+	if o.trafficPeriod < time.Second || o.trafficPeriod > overview.Heartbeat {
+		return nil, fmt.Errorf("--traffic-period is %s; give from 1s to %s", o.trafficPeriod, overview.Heartbeat)
 	}
 	name := system.PodName()
 	if name == "" {

@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"go.uber.org/zap"
@@ -11,10 +10,11 @@ import (
 	"knative.dev/pkg/logging"
 
 	"lintel.dev/lintel/pkg/internal/overview"
+	"lintel.dev/lintel/pkg/internal/tally"
 )
 
 const (
-	// lookEvery is also the least time between two writes.
+	// lookEvery is also the least time between two writes, unless the heartbeat is faster.
 	lookEvery    = 2 * time.Second
 	writeTimeout = 10 * time.Second
 )
@@ -23,12 +23,17 @@ const (
 type publisher struct {
 	configMaps coreclient.ConfigMapInterface
 	overview   func() *overview.Overview
+	// heartbeat is how often it writes when only counts have changed.
+	heartbeat time.Duration
+	// restore is given the last leader's counts.
+	restore func([]tally.Total)
 
 	published *overview.Overview
+	written   time.Time
 }
 
 func (p *publisher) run(ctx context.Context, leading func() bool) {
-	ticker := time.NewTicker(lookEvery)
+	ticker := time.NewTicker(min(lookEvery, p.heartbeat))
 	defer ticker.Stop()
 	for failing := false; ; {
 		select {
@@ -48,16 +53,11 @@ func (p *publisher) run(ctx context.Context, leading func() bool) {
 	}
 }
 
-// publish writes if something other than counts has changed, or if the heartbeat is due.
+// publish writes if something other than counts has changed, or if the heartbeat is due within the jitter of a tick.
 func (p *publisher) publish(ctx context.Context, now time.Time) error {
 	current := p.overview()
-	if current == nil || p.published != nil && current.Resembles(p.published) && now.Sub(p.published.Updated) < overview.Heartbeat {
+	if current == nil || p.published != nil && current.Resembles(p.published) && now.Sub(p.written) < p.heartbeat*9/10 {
 		return nil
-	}
-	current.Updated = now.UTC().Truncate(time.Second)
-	encoded, err := json.Marshal(current)
-	if err != nil {
-		return err
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
@@ -66,10 +66,17 @@ func (p *publisher) publish(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	configMap.Data = map[string]string{overview.Key: string(encoded)}
+	if last, err := overview.Parse(configMap.Data); err == nil && p.published == nil {
+		p.restore(last.Traffic.Hosts)
+		current = p.overview()
+	}
+	current.Updated = now.UTC().Truncate(time.Millisecond)
+	if configMap.Data, err = current.Encode(); err != nil {
+		return err
+	}
 	if _, err := p.configMaps.Update(ctx, configMap, metav1.UpdateOptions{}); err != nil {
 		return err
 	}
-	p.published = current
+	p.published, p.written = current, now
 	return nil
 }

@@ -10,7 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/fake"
 
+	"lintel.dev/lintel/pkg/internal/delivery/server"
+	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/overview"
+	"lintel.dev/lintel/pkg/internal/tally"
 )
 
 func TestPublish(t *testing.T) {
@@ -22,6 +25,8 @@ func TestPublish(t *testing.T) {
 		}
 		return overview.Build(nil, proxies, &overview.Findings{})
 	}}
+
+	p.heartbeat = overview.Heartbeat
 
 	now := time.Now()
 	for _, step := range []struct {
@@ -48,6 +53,18 @@ func TestPublish(t *testing.T) {
 		if got, err := overview.Parse(configMap.Data); err != nil || !slices.Equal(got.Proxies, proxies) || got.Updated.Unix() != now.Unix() {
 			t.Errorf("%s: published %+v, %v", step.name, got, err)
 		}
+	}
+}
+
+func TestANewLeaderContinuesTheCounts(t *testing.T) {
+	last := overview.Overview{Traffic: overview.Traffic{Hosts: []tally.Total{{Name: "shop.test", Counts: tally.Counts{Requests: 7}}}}}
+	data, _ := last.Encode()
+	client := fake.NewSimpleClientset(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: overview.ConfigMapName}, Data: data})
+	replica := server.New("next")
+	replica.Apply(model.Delta{Snapshot: true, Put: []model.Entry{model.Encode(&model.Settings{})}})
+	p := &publisher{configMaps: client.CoreV1().ConfigMaps(namespace), overview: replica.Overview, restore: replica.RestoreTraffic}
+	if err := p.publish(t.Context(), time.Now()); err != nil || !slices.Equal(p.published.Traffic.Hosts, last.Traffic.Hosts) {
+		t.Errorf("Published %+v, %v; want %+v", p.published, err, last.Traffic)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/delivery/store"
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/tally"
 )
 
 // DataPlane is what serves the configuration.
@@ -28,6 +29,8 @@ type DataPlane interface {
 	Ready() error
 	// Counts returns the requests so far, and how many of them got a 5xx status.
 	Counts() (requests, serverErrors uint64)
+	// Traffic has the counts by host, which the client drains.
+	Traffic() *tally.Table
 	SetZone(string)
 }
 
@@ -137,6 +140,9 @@ func (c *Client) hear(from *link, message wire.Message) {
 	defer c.mu.Unlock()
 	if message.Announcement != nil {
 		c.hearAnnouncement(from, *message.Announcement)
+	}
+	if len(message.Counted) > 0 {
+		c.options.DataPlane.Traffic().Remember(message.Counted)
 	}
 	// A former source may answer after the request was withdrawn.
 	if update := message.Update; update != nil && from == c.source && update.ID == c.want {

@@ -15,6 +15,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/delivery/deliverytest"
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/tally"
 	"lintel.dev/lintel/test/await"
 )
 
@@ -24,6 +25,7 @@ func (idlePlane) Apply(model.Delta) []model.Rejection { return nil }
 func (idlePlane) Rejections() []model.Rejection       { return nil }
 func (idlePlane) Ready() error                        { return nil }
 func (idlePlane) Counts() (uint64, uint64)            { return 0, 0 }
+func (idlePlane) Traffic() *tally.Table               { return &tally.Table{} }
 func (idlePlane) SetZone(string)                      {}
 
 func TestAStreamOutlastsItsName(t *testing.T) {

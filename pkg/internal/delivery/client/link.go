@@ -15,6 +15,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/tally"
 	"lintel.dev/lintel/pkg/internal/version"
 )
 
@@ -33,6 +34,8 @@ type link struct {
 	announced wire.Announcement
 	// unreported has the keys that changed since the last report. Nil calls for an inventory.
 	unreported map[model.Key]struct{}
+	// traffic has the counts that are not reported yet.
+	traffic tally.ByHost
 }
 
 func (l *link) leads() bool { return l.announced.Replica.Synced && l.announced.Replica.Leader }
@@ -70,7 +73,7 @@ func (c *Client) stream(ctx context.Context, address string, opened func()) erro
 		return err
 	}
 
-	l := &link{pending: make(chan struct{}, 1)}
+	l := &link{pending: make(chan struct{}, 1), traffic: tally.ByHost{}}
 	c.join(l)
 	defer c.leave(l)
 	reporter.Go(func() {
@@ -103,9 +106,11 @@ func (c *Client) report(ctx context.Context, stream wire.ProxyEnd, l *link, toke
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	var last wire.Report
+	var traffic tally.ByHost
 	for renewed := ""; ; {
 		report := c.makeReport(l)
 		report.Token, renewed = renewed, ""
+		report.Traffic, traffic = traffic, nil
 		if !reflect.DeepEqual(report, last) {
 			if err := stream.Send(report); err != nil {
 				return err
@@ -117,6 +122,7 @@ func (c *Client) report(ctx context.Context, stream wire.ProxyEnd, l *link, toke
 			return ctx.Err()
 		case <-l.pending:
 		case <-ticker.C:
+			traffic = c.takeTraffic(l)
 			// Without a new token, the replica ends the stream when the old one expires.
 			if current, err := c.readToken(); err == nil && current != token {
 				token, renewed = current, current

@@ -8,6 +8,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/delivery/identity"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/provision"
+	"lintel.dev/lintel/pkg/internal/tally"
 )
 
 // A Gateway's proxies run in a tenant's namespace, so whoever owns it can speak for them.
@@ -33,6 +34,7 @@ type group struct {
 	sessions map[*session]struct{}
 	// absent has the pods that get traffic and have no session.
 	absent []string
+	ledger *tally.Ledger
 }
 
 // set stores an entry, or deletes it if it has no hash.
@@ -46,6 +48,7 @@ func (g *group) set(entry model.Entry, seen time.Time) {
 	default:
 		g.entries[entry.Key] = entry
 	}
+	g.markChanged(entry.Key, seen)
 	for session := range g.sessions {
 		session.progress.retarget(entry.Key, old, seen)
 		session.wake()
@@ -57,7 +60,7 @@ func (s *Server) group(name string) *group {
 	if g := s.groups[name]; g != nil {
 		return g
 	}
-	g := &group{name: name, entries: entries{}, sessions: map[*session]struct{}{}}
+	g := &group{name: name, entries: entries{}, sessions: map[*session]struct{}{}, ledger: newLedger(name)}
 	s.groups[name] = g
 	if name != "" {
 		gateway := provision.GatewayOf(name)

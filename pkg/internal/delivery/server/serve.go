@@ -183,6 +183,11 @@ func (a *acceptor) send(stream wire.ControllerEnd, session *session, logger *zap
 				return err
 			}
 		}
+		if names := a.server.namesToCount(session); len(names) > 0 {
+			if err := stream.SendCounted(names); err != nil {
+				return err
+			}
+		}
 		if update != nil {
 			delta := update.Delta
 			logger.Debugw("Sending an update", "snapshot", delta.Snapshot, "put", len(delta.Put), "delete", len(delta.Delete))

@@ -30,7 +30,7 @@ type session struct {
 	// At most one update is in flight: the proxy asks for the next when it has applied the last.
 	want, answered uint64
 	announced      wire.Announcement
-	closed         bool
+	named, closed  bool
 }
 
 // wake lets the sender look for something to send.
@@ -67,6 +67,7 @@ func (s *Server) applyReport(session *session, report wire.Report) ([]model.Reje
 		group.sessions[session] = struct{}{}
 		s.findAbsent(group)
 	}
+	group.ledger.Add(report.Traffic)
 	progress := session.progress
 	session.status, session.want = report.Status, report.Want
 	session.wake()

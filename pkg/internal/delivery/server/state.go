@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"lintel.dev/lintel/pkg/internal/delivery/wire"
 	"lintel.dev/lintel/pkg/internal/finding"
@@ -90,7 +91,9 @@ func (s *Server) Overview() *overview.Overview {
 	if !synced {
 		return nil
 	}
-	return overview.Build(s.controllers(), s.proxies(), &s.findings)
+	built := overview.Build(s.controllers(), s.proxies(), &s.findings)
+	built.Traffic = overview.ListTraffic(s.traffic(), time.Now())
+	return built
 }
 
 // proxies returns the connected proxies, and those that get traffic without being connected, by name.

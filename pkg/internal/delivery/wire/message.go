@@ -12,6 +12,7 @@ import (
 	"fmt"
 
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/tally"
 )
 
 const (
@@ -20,6 +21,8 @@ const (
 	// ServerName is the name in the stream's certificate. The authority signs
 	// nothing else, so the name need not follow that of the Service.
 	ServerName = "controller.stream.lintel.dev"
+	// MaxTrafficNames bounds a report. The names that find no room go in the next.
+	MaxTrafficNames = 2048
 )
 
 // Build describes the program at one end of a stream.
@@ -42,6 +45,8 @@ type Report struct {
 	Want uint64 `json:"want,omitempty"`
 	// Token, if set, replaces the token that the stream was opened with.
 	Token string `json:"token,omitempty"`
+	// Traffic has what was counted since the last report, for at most MaxTrafficNames names.
+	Traffic tally.ByHost `json:"traffic,omitempty"`
 }
 
 // Status is a proxy's view of itself.
@@ -79,6 +84,8 @@ type Message struct {
 	// Announcement opens the stream, and is repeated when it changes.
 	Announcement *Announcement `json:"announcement,omitempty"`
 	Update       *Update       `json:"update,omitempty"`
+	// Counted are names that have had traffic. The proxy counts them apart, whether or not a host has them now.
+	Counted []string `json:"counted,omitempty"`
 }
 
 // Announcement describes a replica, and the process settings that it has for the proxy.

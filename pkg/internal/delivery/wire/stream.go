@@ -79,6 +79,11 @@ func (c ControllerEnd) Announce(announcement Announcement) error {
 	return c.stream.SendMsg(messageFrame{Message: Message{Announcement: &announcement}})
 }
 
+// SendCounted sends the names to count.
+func (c ControllerEnd) SendCounted(names []string) error {
+	return c.stream.SendMsg(messageFrame{Message: Message{Counted: names}})
+}
+
 // Send sends an update.
 func (c ControllerEnd) Send(update Update) error {
 	sendPart := func(part model.Delta) error {
@@ -111,7 +116,7 @@ func (c ControllerEnd) Receive(budget int) (Report, error) {
 		for _, holding := range frame.Holdings {
 			budget -= holding.Size()
 		}
-		if budget < 0 || frame.Status.size() > maxStatusBytes {
+		if budget < 0 || frame.Status.size() > maxStatusBytes || len(frame.Traffic) > MaxTrafficNames {
 			return Report{}, ErrTooLarge
 		}
 		holdings = append(holdings, frame.Holdings...)
