@@ -1082,8 +1082,25 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.report.state
+      name: Edge
+      type: string
+    - jsonPath: .status.report.proxiesTotal
+      name: Proxies
+      type: integer
+    - jsonPath: .status.report.agentVersion
+      name: Version
+      type: string
     - jsonPath: .status.report.kubernetesVersion
       name: Kubernetes
+      type: string
+    - jsonPath: .status.report.certificate.notAfter
+      name: Certificate expiry
+      priority: 1
+      type: string
+    - jsonPath: .status.report.meshes[0].state
+      name: Mesh
+      priority: 1
       type: string
     - jsonPath: .spec.credential
       name: Credential
@@ -1223,8 +1240,156 @@ spec:
                 description: Report is the only part of a Site that its agent can
                   write.
                 properties:
+                  agentVersion:
+                    maxLength: 256
+                    type: string
+                  certificate:
+                    description: Certificate is the first to expire of those that
+                      the proxies show.
+                    properties:
+                      notAfter:
+                        format: date-time
+                        type: string
+                      secret:
+                        description: Secret holds it, as namespace/name.
+                        maxLength: 256
+                        type: string
+                    required:
+                    - notAfter
+                    - secret
+                    type: object
+                  controllers:
+                    items:
+                      description: ControllerReport is one replica of a site's controller.
+                      properties:
+                        leader:
+                          type: boolean
+                        name:
+                          maxLength: 256
+                          type: string
+                        synced:
+                          description: Synced says that the replica has translated
+                            the whole cluster.
+                          type: boolean
+                        version:
+                          maxLength: 256
+                          type: string
+                      required:
+                      - name
+                      - synced
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  featureGates:
+                    description: FeatureGates is the leading controller's --feature-gates,
+                      with every gate in it.
+                    maxLength: 256
+                    type: string
                   kubernetesVersion:
                     description: KubernetesVersion is that of the site's API server.
+                    maxLength: 256
+                    type: string
+                  meshes:
+                    description: Meshes has the site's Meshes of trust.lintel.dev.
+                    items:
+                      description: MeshReport is a Mesh's status in brief.
+                      properties:
+                        anchorNotAfter:
+                          format: date-time
+                          type: string
+                        issuerNotAfter:
+                          format: date-time
+                          type: string
+                        message:
+                          description: Message says why the Mesh is not ready.
+                          maxLength: 256
+                          type: string
+                        name:
+                          maxLength: 256
+                          type: string
+                        rotationStep:
+                          description: RotationStep is set while a rotation is in
+                            progress.
+                          maxLength: 256
+                          type: string
+                        state:
+                          maxLength: 256
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 4
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  objects:
+                    description: Objects counts the routing objects that Lintel serves,
+                      whoever wrote them.
+                    items:
+                      description: ObjectCount is how many objects of a kind a site
+                        serves.
+                      properties:
+                        count:
+                          format: int32
+                          type: integer
+                        kind:
+                          maxLength: 256
+                          type: string
+                      required:
+                      - count
+                      - kind
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  objectsWithFindings:
+                    description: ObjectsWithFindings counts those that `lintel status`
+                      at the site has something to say about.
+                    format: int32
+                    type: integer
+                  proxies:
+                    description: Proxies has those that are not in sync first. The
+                      totals cover all.
+                    items:
+                      description: ProxyReport is one proxy of a site.
+                      properties:
+                        gateway:
+                          description: Gateway is the one that the proxy belongs to,
+                            as namespace/name. An Ingress proxy has none.
+                          maxLength: 256
+                          type: string
+                        name:
+                          maxLength: 256
+                          type: string
+                        rejected:
+                          description: Rejected counts the resources that the proxy
+                            cannot serve.
+                          format: int32
+                          type: integer
+                        state:
+                          description: State is InSync, Behind, Unready or Disconnected.
+                          maxLength: 256
+                          type: string
+                        version:
+                          maxLength: 256
+                          type: string
+                      required:
+                      - name
+                      - state
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  proxiesInSync:
+                    format: int32
+                    type: integer
+                  proxiesTotal:
+                    format: int32
+                    type: integer
+                  state:
+                    description: 'State sums up the site''s controllers and proxies:
+                      InSync, Degraded, Silent or Absent.'
+                    maxLength: 32
                     type: string
                 type: object
             type: object

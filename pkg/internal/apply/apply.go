@@ -26,9 +26,6 @@ const (
 	definitionPoll    = 200 * time.Millisecond
 )
 
-// ErrForeign is the failure of an object that exists and is somebody else's.
-var ErrForeign = errors.New("it exists already")
-
 // Options describe one set.
 type Options struct {
 	// Manager is the field manager, and the value of OwnerAnnotation. No two sets may share one.
@@ -184,15 +181,15 @@ func (p *pass) inspect(ctx context.Context, object *unstructured.Unstructured) i
 		return fail(err)
 	}
 	if p.wanted.Has(ref) {
-		return fail(errors.New("it is listed twice; remove one"))
+		return fail(refusalError{errors.New("it is listed twice; remove one")})
 	}
 	p.wanted.Insert(ref)
 	if err := p.options.Allow(ref); err != nil {
-		return fail(err)
+		return fail(refusalError{err})
 	}
 	desired, err := prepare(object, p.options.Manager)
 	if err != nil {
-		return fail(err)
+		return fail(refusalError{err})
 	}
 	desired.SetNamespace(ref.Namespace)
 
@@ -216,7 +213,7 @@ func (r Ref) in(namespace string) Ref {
 func (p *pass) locate(ctx context.Context, object *unstructured.Unstructured) (Ref, error) {
 	ref, kind := RefOf(object), object.GroupVersionKind()
 	if kind.Version == "" || ref.Kind == "" || ref.Name == "" {
-		return ref, errors.New("it needs apiVersion, kind and metadata.name")
+		return ref, refusalError{errors.New("it needs apiVersion, kind and metadata.name")}
 	}
 	namespaced, err := p.client.Namespaced(kind)
 	if deadline, fresh := p.defined[ref.GroupKind()]; fresh && meta.IsNoMatchError(err) {
@@ -244,18 +241,18 @@ func (p *pass) claim(ref Ref, live *unstructured.Unstructured) error {
 	case owner == p.options.Manager, stageOf(ref.GroupKind()) == foundations:
 		return nil
 	case owner != "":
-		return fmt.Errorf("%w and belongs to %s; remove it there", ErrForeign, owner)
+		return refusalError{fmt.Errorf("%w and belongs to %s; remove it there", ErrForeign, owner)}
 	case p.options.Adopt, p.inventory.Has(ref):
 		return nil
 	default:
-		return fmt.Errorf("%w; delete it, or hand it over with the annotation %s=%s", ErrForeign, OwnerAnnotation, p.options.Manager)
+		return refusalError{fmt.Errorf("%w; delete it, or hand it over with the annotation %s=%s", ErrForeign, OwnerAnnotation, p.options.Manager)}
 	}
 }
 
 func (p *pass) write(ctx context.Context, it *item) {
 	desired := digestOf(it.desired)
 	stored, err := p.converge(ctx, it, desired)
-	if it.Err = err; err != nil {
+	if it.Err = discreet(it.Ref, err); err != nil {
 		it.Action = Failed
 		return
 	}
@@ -264,7 +261,7 @@ func (p *pass) write(ctx context.Context, it *item) {
 	case it.Live == nil:
 		it.Action = Created
 	case live != digestOf(it.Live):
-		it.Action = Updated
+		it.Action, it.Replaced = Updated, it.Live
 	default:
 		it.Action = Unchanged
 	}

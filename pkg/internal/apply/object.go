@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 
@@ -57,10 +58,18 @@ func prepare(object *unstructured.Unstructured, manager string) (*unstructured.U
 	if stageOf(kind) == foundations {
 		return object, nil
 	}
+	return object, Annotate(object, OwnerAnnotation, manager)
+}
+
+// Annotate sets one annotation. Unlike SetAnnotations it drops none that is malformed, so the API server gets to refuse that.
+func Annotate(object *unstructured.Unstructured, name, value string) error {
 	if annotations, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations"); annotations == nil {
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations")
 	}
-	return object, unstructured.SetNestedField(object.Object, manager, "metadata", "annotations", OwnerAnnotation)
+	if unstructured.SetNestedField(object.Object, value, "metadata", "annotations", name) != nil {
+		return errors.New("metadata.annotations is not a map")
+	}
+	return nil
 }
 
 // foldStringData is needed because server-side apply never removes a key that came in by stringData.

@@ -5,6 +5,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // prune deletes what has left the set. One that resists stays in the inventory, for the next pass.
@@ -23,28 +24,29 @@ func (p *pass) prune(ctx context.Context) (Result, error) {
 			}
 			inventory.Delete(ref)
 			delete(p.verified, ref)
-			if deleted {
-				result = append(result, Outcome{Ref: ref, Action: Pruned})
+			if deleted != nil {
+				result = append(result, Outcome{Ref: ref, Action: Pruned, Replaced: deleted})
 			}
 		}
 	}
 	return result, p.save(ctx, inventory)
 }
 
-func (p *pass) delete(ctx context.Context, ref Ref) (bool, error) {
+// delete returns the object, if it has deleted one.
+func (p *pass) delete(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
 	// What the set may no longer touch is left to those who may.
 	if allowed := p.options.Allow(ref) == nil; !allowed {
-		return false, nil
+		return nil, nil
 	}
 	live, err := p.client.Get(ctx, ref, "")
 	if err == nil {
 		if ownerOf(live) != p.options.Manager {
-			return false, nil
+			return nil, nil
 		}
 		err = p.client.Delete(ctx, live)
 	}
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		return false, nil
+		return nil, nil
 	}
-	return err == nil, err
+	return live, err
 }

@@ -53,7 +53,9 @@ type Outcome struct {
 	Action Action
 	// Live is the stored object, unless it was pruned or failed.
 	Live *unstructured.Unstructured
-	Err  error
+	// Replaced is what was stored before, if the object was updated or pruned.
+	Replaced *unstructured.Unstructured
+	Err      error
 }
 
 // Result has an outcome for each object of the set, in its order, and then for each that left it.

@@ -16,7 +16,12 @@ import (
 // +kubebuilder:metadata:labels="app.kubernetes.io/name=lintel"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Edge",type=string,JSONPath=`.status.report.state`
+// +kubebuilder:printcolumn:name="Proxies",type=integer,JSONPath=`.status.report.proxiesTotal`
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.report.agentVersion`
 // +kubebuilder:printcolumn:name="Kubernetes",type=string,JSONPath=`.status.report.kubernetesVersion`
+// +kubebuilder:printcolumn:name="Certificate expiry",type=string,JSONPath=`.status.report.certificate.notAfter`,priority=1
+// +kubebuilder:printcolumn:name="Mesh",type=string,JSONPath=`.status.report.meshes[0].state`,priority=1
 // +kubebuilder:printcolumn:name="Credential",type=string,JSONPath=`.spec.credential`,priority=1
 // +kubebuilder:printcolumn:name="Namespace",type=string,JSONPath=`.status.namespace`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`

@@ -1,0 +1,143 @@
+// Package work is the part of an agent that runs Bundles at its site.
+//
+// The hub only makes requests. Each is written to a local copy first, and all else follows from that copy:
+// applying, pruning, repairing drift, judging the traffic and going back. So none of it needs the hub,
+// and a request that vanishes from the hub changes nothing.
+package work
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"knative.dev/pkg/logging"
+
+	"lintel.dev/lintel/pkg/internal/overview"
+)
+
+const (
+	loadRetry      = 2 * time.Second
+	requestTimeout = 30 * time.Second
+	// observeTimeout is how long a start waits for the overview, which a site without a controller never has.
+	observeTimeout = 5 * time.Second
+)
+
+// Worker runs the Bundles of one site.
+type Worker struct {
+	site    Site
+	options Options
+	meter   meter
+	// loaded is closed once the local copies are read, and loadErr says why they are not.
+	loaded  chan struct{}
+	loadErr atomic.Pointer[error]
+	// hub is nil while the site follows none.
+	hub atomic.Pointer[hub]
+
+	mu      sync.Mutex
+	bundles map[string]*bundle
+	// launch is nil except while Run is running.
+	launch func(*bundle)
+}
+
+// New returns a Worker that does nothing until it is run.
+func New(site Site, options Options) *Worker {
+	w := &Worker{site: site, options: options, loaded: make(chan struct{}), bundles: map[string]*bundle{}}
+	w.loadErr.Store(new(errors.New("the local copies of Bundles are not read yet")))
+	return w
+}
+
+// Ready returns nil once the local copies are read.
+func (w *Worker) Ready() error { return *w.loadErr.Load() }
+
+// Run keeps the site as its local copies say, until ctx ends. A site may have only one Worker running.
+func (w *Worker) Run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+
+	observed, failed := make(chan struct{}, 1), make(chan error, 1)
+	running.Go(func() {
+		failed <- w.site.Observe(ctx, func(current *overview.Overview) {
+			w.meter.add(current)
+			signal(observed)
+			w.wakeAll()
+		})
+	})
+	records := w.load(ctx)
+	// Without the overview, a change would have no earlier level to be held to.
+	select {
+	case <-observed:
+	case <-time.After(observeTimeout):
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return <-failed
+	}
+
+	w.mu.Lock()
+	w.launch = func(b *bundle) { running.Go(func() { b.run(ctx) }) }
+	for name, packed := range records {
+		b := newBundle(w, name)
+		b.restore(packed)
+		w.bundles[name] = b
+		w.launch(b)
+	}
+	w.mu.Unlock()
+	w.loadErr.Store(new(error))
+	close(w.loaded)
+
+	err := <-failed
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.launch = nil
+	return err
+}
+
+// load tries until it succeeds or ctx ends.
+func (w *Worker) load(ctx context.Context) (records map[string][]byte) {
+	_ = wait.PollUntilContextCancel(ctx, loadRetry, true, func(ctx context.Context) (bool, error) {
+		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		var err error
+		if records, err = w.site.Records(attempt); err != nil && ctx.Err() == nil {
+			w.loadErr.Store(new(fmt.Errorf("reading the local copies of Bundles: %w", err)))
+			logging.FromContext(ctx).Warnw("Cannot read the local copies of Bundles; trying again", zap.Error(err))
+		}
+		return err == nil, nil
+	})
+	return records
+}
+
+// bundle returns one by name, and starts it if it is new.
+func (w *Worker) bundle(name string) *bundle {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.bundles[name] == nil {
+		if w.bundles[name] = newBundle(w, name); w.launch != nil {
+			w.launch(w.bundles[name])
+		}
+	}
+	return w.bundles[name]
+}
+
+func (w *Worker) wakeAll() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, b := range w.bundles {
+		signal(b.woken)
+	}
+}
+
+// signal wakes the reader of a channel of size one, without waiting for it.
+func signal(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
