@@ -6,8 +6,10 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"time"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/expiry"
 )
 
 // conditionalHeaders would make the backend's answer one for this client alone.
@@ -81,7 +83,7 @@ func (f fetch) prefersOld() bool {
 // extend gives the old entry a new life, by the headers of the 304 or else its own.
 func (f fetch) extend() {
 	said := rules{&f.x.Upstream.Header, f.Ignore}
-	if _, stated := said.statedLifetime(parseCacheControl(said.get("Cache-Control"))); !stated {
+	if _, stated := expiry.Headers(said.get).Lifetime(time.Now()); !stated {
 		said.header = f.old.header
 	}
 	if fresh, storable := said.freshness(f.old.status, f.Lifetimes); storable {

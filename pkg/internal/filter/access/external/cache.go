@@ -3,14 +3,13 @@ package external
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/expiry"
 	"lintel.dev/lintel/pkg/internal/filter"
 	"lintel.dev/lintel/pkg/internal/lru"
 	"lintel.dev/lintel/pkg/internal/model"
@@ -123,23 +122,14 @@ func variant(call *exchange.Exchange, reply *exchange.Header) (sum [sha256.Size]
 	return sha256.Sum256(values)
 }
 
-// lifetime follows nginx: X-Accel-Expires, Cache-Control, Expires, and last the configuration.
+// lifetime ranks what the reply says above the configuration.
 func (c *routeCache) lifetime(status int, header *exchange.Header, now time.Time) time.Duration {
 	if header.Has("Set-Cookie") || header.HasToken("Vary", "*") {
 		return 0
 	}
-	if accel, found := header.Lookup("X-Accel-Expires"); found {
-		if unix, absolute := strings.CutPrefix(string(accel), "@"); absolute {
-			return time.Unix(0, 0).Add(seconds(unix)).Sub(now)
-		}
-		return seconds(string(accel))
-	}
-	if lifetime, stated := cacheControlLifetime(header); stated {
+	said := expiry.Headers(func(name string) string { return string(header.Joined(name)) })
+	if lifetime, stated := said.Lifetime(now); stated {
 		return lifetime
-	}
-	if expires, found := header.Lookup("Expires"); found {
-		at, _ := http.ParseTime(string(expires))
-		return at.Sub(now)
 	}
 	for _, lifetime := range c.lifetimes {
 		if len(lifetime.Statuses) == 0 || slices.Contains(lifetime.Statuses, status) {
@@ -147,23 +137,4 @@ func (c *routeCache) lifetime(status int, header *exchange.Header, now time.Time
 		}
 	}
 	return 0
-}
-
-func cacheControlLifetime(header *exchange.Header) (lifetime time.Duration, stated bool) {
-	shared := false
-	for directive := range strings.SplitSeq(strings.ToLower(string(header.Joined("Cache-Control"))), ",") {
-		switch name, value, _ := strings.Cut(strings.TrimSpace(directive), "="); {
-		case name == "no-cache", name == "no-store", name == "private":
-			return 0, true
-		case name == "s-maxage", name == "max-age" && !shared:
-			lifetime, stated, shared = seconds(value), true, name == "s-maxage"
-		}
-	}
-	return lifetime, stated
-}
-
-// seconds is zero for what is not a number.
-func seconds(text string) time.Duration {
-	count, _ := strconv.ParseUint(text, 10, 32)
-	return time.Duration(count) * time.Second
 }
