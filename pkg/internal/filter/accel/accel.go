@@ -94,6 +94,7 @@ func redirect(x *exchange.Exchange, target []byte) {
 		return
 	}
 	path, _, _ := bytes.Cut(target, []byte{'?'})
+	path, _, _ = bytes.Cut(path, []byte{'#'})
 	if climbs(path) || x.SetURI(target) != nil {
 		x.Fail(http.StatusNotFound, fmt.Errorf("the backend's %s, %q, is not a plain path", redirectHeader, target))
 		return
