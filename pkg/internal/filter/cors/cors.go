@@ -106,14 +106,17 @@ func (h *handler) Serve(x *exchange.Exchange) {
 	}
 }
 
-func matches(allowed string, origin []byte) bool {
+func matches(allowed string, origin []byte) bool { return fits(allowed, origin, outsideLabel) }
+
+// fits lets a star stand for any text that has no excluded character.
+func fits(allowed string, origin []byte, excluded func(rune) bool) bool {
 	before, after, wildcard := strings.Cut(allowed, "*")
 	if !wildcard {
 		return exchange.EqualFold(allowed, origin)
 	}
 	end := len(origin) - len(after)
 	return len(before) < end && exchange.HasPrefixFold(origin, before) && exchange.EqualFold(origin[end:], after) &&
-		!bytes.ContainsFunc(origin[len(before):end], outsideLabel)
+		!bytes.ContainsFunc(origin[len(before):end], excluded)
 }
 
 func outsideLabel(r rune) bool {

@@ -44,7 +44,7 @@ func (c Standard) Build(_ filter.Env, next exchange.Handler) (exchange.Handler, 
 		if !told.HasToken("Vary", "Origin") {
 			told.AddString("Vary", "Origin")
 		}
-		if len(origin) > 0 && slices.ContainsFunc(c.Origins, func(allowed string) bool { return covers(allowed, string(origin)) }) {
+		if len(origin) > 0 && slices.ContainsFunc(c.Origins, func(allowed string) bool { return covers(allowed, origin) }) {
 			c.grant(told, origin)
 			if preflight {
 				c.grantPreflight(told, asked)
@@ -86,13 +86,6 @@ func (c Standard) grantPreflight(told, asked *exchange.Header) {
 	told.AddString("Access-Control-Max-Age", strconv.Itoa(c.MaxAge))
 }
 
-func covers(allowed, origin string) bool {
-	allowed, origin = strings.ToLower(allowed), strings.ToLower(origin)
-	before, after, wildcard := strings.Cut(allowed, "*")
-	if !wildcard || allowed == AnyOrigin {
-		return allowed == origin || wildcard
-	}
-	rest, starts := strings.CutPrefix(origin, before)
-	labels, ends := strings.CutSuffix(rest, after)
-	return starts && ends && labels != "" && !strings.ContainsFunc(labels, func(r rune) bool { return r != '.' && outsideLabel(r) })
+func covers(allowed string, origin []byte) bool {
+	return allowed == AnyOrigin || fits(allowed, origin, func(r rune) bool { return r != '.' && outsideLabel(r) })
 }
