@@ -59,7 +59,7 @@ func (c *Client) spent(n int64, limits *model.ClientLimits) bool {
 // in nginx, a client that was too slow is logged with 408 and told nothing.
 func silent(x *exchange.Exchange) bool {
 	status := x.Response.Status
-	return status == exchange.StatusDropped || status == exchange.StatusClientGone ||
+	return (status == exchange.StatusDropped || status == exchange.StatusClientGone) && !x.Response.FromBackend ||
 		status == http.StatusRequestTimeout && x.Response.Stock && errors.Is(x.Err, os.ErrDeadlineExceeded)
 }
 
