@@ -3,9 +3,11 @@ package upstream
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"syscall"
 	"time"
 
 	"lintel.dev/lintel/pkg/internal/silence"
@@ -30,7 +32,8 @@ func (e *endpoint) dial(ctx context.Context, network string, timeout time.Durati
 	}
 	socket, err := dialer.DialContext(ctx, network, e.address)
 	if err != nil {
-		if ctx.Err() == nil {
+		// That the proxy has no descriptor left says nothing of the endpoint.
+		if ctx.Err() == nil && !errors.Is(err, syscall.EMFILE) && !errors.Is(err, syscall.ENFILE) {
 			e.connectFailed()
 		}
 		return nil, connectError{err}

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,7 +33,7 @@ type endpoint struct {
 	retired bool
 	idle    map[tlsIdentity]*idleConns
 	reaper  *time.Timer
-	http2   map[tlsIdentity]*http.Transport
+	http2   map[tlsIdentity]*http2Pool
 }
 
 func newEndpoint(manager *Manager, address string, guarded bool) *endpoint {
@@ -62,11 +61,11 @@ func (e *endpoint) retire() {
 	e.watch(nil)
 	e.mu.Lock()
 	e.retired = true
-	transports := e.http2
+	pools := e.http2
 	e.http2 = nil
 	e.mu.Unlock()
-	for _, transport := range transports {
-		transport.CloseIdleConnections()
+	for _, pool := range pools {
+		pool.release()
 	}
 	e.reap()
 }

@@ -22,6 +22,8 @@ const (
 	maxInterim = 16
 )
 
+var errInterims = fmt.Errorf("%w: too many interim responses", http1.ErrMalformed)
+
 type http1Carrier struct{}
 
 func (http1Carrier) carry(c call) error {
@@ -133,7 +135,7 @@ func (t *trip) readResponse() error {
 			x.Interim(response.Status, &x.Upstream.Header)
 		}
 	}
-	return fmt.Errorf("%w: too many interim responses", http1.ErrMalformed)
+	return errInterims
 }
 
 func (t *trip) switchProtocols() error {

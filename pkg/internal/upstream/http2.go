@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
@@ -20,65 +19,37 @@ import (
 	"lintel.dev/lintel/pkg/internal/http1"
 )
 
-// http2HeadBytes bounds a response's head on a connection that routes share.
-const http2HeadBytes = 1 << 20
-
 type http2Carrier struct{}
-
-// connectTimeoutKey hands a route's time-out to the dial that it causes.
-type connectTimeoutKey struct{}
-
-// http2Transport returns the pool of multiplexed connections of an identity.
-func (e *endpoint) http2Transport(client *tlsClient) *http.Transport {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if known := e.http2[client.id()]; known != nil {
-		return known
-	}
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
-		timeout, _ := ctx.Value(connectTimeoutKey{}).(time.Duration)
-		stream, _, err := e.connect(ctx, client, timeout)
-		return stream, err
-	}
-	transport := &http.Transport{
-		DialContext: dial, DialTLSContext: dial, Protocols: new(http.Protocols),
-		DisableCompression: true, IdleConnTimeout: defaultIdleTimeout, MaxResponseHeaderBytes: http2HeadBytes,
-	}
-	transport.Protocols.SetHTTP2(client != nil)
-	transport.Protocols.SetUnencryptedHTTP2(client == nil)
-	if e.http2 == nil {
-		e.http2 = map[tlsIdentity]*http.Transport{}
-	}
-	e.http2[client.id()] = transport
-	return transport
-}
 
 func (http2Carrier) carry(c call) error {
 	ctx, cancel := context.WithCancelCause(context.WithValue(c.x.Context(), connectTimeoutKey{}, c.ConnectTimeout))
-	s := &stream{call: c, cancel: cancel}
+	s := &stream{call: c, ctx: ctx, cancel: cancel, pool: c.target.acquireHTTP2(c.client, c.manager.keepalive(&c.Keepalive).Timeout)}
 	s.silence = time.AfterFunc(c.within(c.ConnectTimeout+c.ReadTimeout), func() { cancel(os.ErrDeadlineExceeded) })
 	c.x.OnFinish(s)
 	request, err := s.request(ctx)
 	if err == nil {
-		s.response, err = c.target.http2Transport(c.client).RoundTrip(request) //nolint:bodyclose // by stream.Close
+		s.response, err = s.pool.RoundTrip(request) //nolint:bodyclose // by stream.Close
 	}
 	s.closeInterim()
 	if err != nil {
 		s.silence.Stop()
 		defer cancel(err)
-		return explain(ctx, err)
+		return s.explain(err)
 	}
-	s.ctx = ctx
 	s.adopt()
 	return nil
 }
 
 // explain prefers the reason for which the call was cancelled.
-func explain(ctx context.Context, err error) error {
-	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, io.EOF) {
-		return cause
+func (s *stream) explain(err error) error {
+	cause := context.Cause(s.ctx)
+	if cause == nil || errors.Is(err, io.EOF) {
+		return err
 	}
-	return err
+	if _, fromClient := errors.AsType[requestBodyError](cause); !fromClient && errors.Is(cause, os.ErrDeadlineExceeded) {
+		s.target.abandonHTTP2(s.client, s.pool)
+	}
+	return cause
 }
 
 // stream is one exchange on an HTTP/2 connection, and the body of its response.
@@ -86,6 +57,7 @@ type stream struct {
 	call
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
+	pool     *http2Pool
 	silence  *time.Timer
 	response *http.Response
 	received int64
@@ -95,6 +67,7 @@ type stream struct {
 	bodyMu, interimMu sync.Mutex
 	body              io.Reader
 	answered          bool
+	interims          int
 }
 
 func (s *stream) request(ctx context.Context) (*http.Request, error) {
@@ -129,6 +102,9 @@ func (s *stream) request(ctx context.Context) (*http.Request, error) {
 func (s *stream) interim(status int, fields textproto.MIMEHeader) error {
 	s.interimMu.Lock()
 	defer s.interimMu.Unlock()
+	if s.interims++; s.interims >= maxInterim {
+		return errInterims
+	}
 	if !s.answered && status != http.StatusContinue {
 		var header exchange.Header
 		addSorted(&header, http.Header(fields))
@@ -183,7 +159,7 @@ func (s *stream) Read(p []byte) (int, error) {
 		s.response.Trailer = nil
 	}
 	if err != nil {
-		err = explain(s.ctx, err)
+		err = s.explain(err)
 	}
 	return n, err
 }
@@ -203,6 +179,7 @@ func (s *stream) Finish(*exchange.Exchange) {
 	defer s.bodyMu.Unlock()
 	s.body = nil
 	s.silence.Stop()
+	s.pool.release()
 }
 
 type streamBody struct{ *stream }
