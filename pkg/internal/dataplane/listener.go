@@ -166,6 +166,11 @@ func (l *listener) unbind() {
 
 func (l *listener) accept(from net.Listener) {
 	for {
+		if !l.proxy.sessions.MakeRoom() {
+			l.proxy.complaints.Warn("Short of descriptors or memory: closing idle connections, while new ones wait")
+			time.Sleep(acceptPause)
+			continue
+		}
 		conn, err := from.Accept()
 		switch {
 		case err == nil:

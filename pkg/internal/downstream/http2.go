@@ -9,6 +9,10 @@ import (
 	"sync"
 )
 
+// maxFrameBytes is the least that HTTP/2 allows. A connection keeps a buffer of the
+// largest size that it has announced, whether or not the frame then comes.
+const maxFrameBytes = 16 << 10
+
 // discarded takes net/http's complaints about clients, which anybody can cause.
 var discarded = log.New(io.Discard, "", 0)
 
@@ -28,7 +32,7 @@ func (c *Client) serveHTTP2() {
 		Protocols: new(http.Protocols),
 		HTTP2: &http.HTTP2Config{
 			MaxConcurrentStreams: c.Site.HTTP2Streams(), WriteByteTimeout: limits.SendTimeout,
-			PermitProhibitedCipherSuites: true,
+			PermitProhibitedCipherSuites: true, MaxReadFrameSize: maxFrameBytes,
 		},
 		ReadHeaderTimeout: limits.HeaderTimeout, IdleTimeout: limits.IdleTimeout, MaxHeaderBytes: limits.HeaderBytes,
 		DisableGeneralOptionsHandler: true, ErrorLog: discarded,

@@ -51,11 +51,19 @@ func (s *stream) serve(c *Client) (whole bool) {
 		}
 	}()
 	x, number := s.x, c.count()
+	room := c.Session.openStream()
+	defer c.Session.closeStream()
 	if err := s.read(x, c.Site.Limits()); err != nil {
 		x.Fail(refusal(err), err)
+	} else if !room {
+		x.Fail(http.StatusServiceUnavailable, errNoRoom)
 	}
 	if c.Site.Serve(x); c.spent(number, x.Limits) && s.request.ProtoMajor == 2 {
 		s.w.Header().Set("Connection", "close") // net/http sends GOAWAY for this
+		// A client that resets its streams gets no headers, and must be told too.
+		if goAway := c.Session.goAway.Load(); goAway != nil && x.ClientGone() {
+			(*goAway)()
+		}
 	}
 	return !silent(x) && s.respond(x)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lintel.dev/lintel/pkg/internal/filter"
+	"lintel.dev/lintel/pkg/internal/headroom"
 	"lintel.dev/lintel/pkg/internal/silence"
 )
 
@@ -32,6 +33,9 @@ type Sessions struct {
 	accepted, requests atomic.Int64
 	// leaving makes every response the last of its connection.
 	leaving atomic.Bool
+	// furtherStreams are those beyond the first of each session.
+	furtherStreams atomic.Int32
+	memory         headroom.Memory
 
 	mu   sync.Mutex
 	open map[*Session]struct{}
@@ -49,6 +53,7 @@ type Session struct {
 
 	state     atomic.Int32
 	idleSince atomic.Int64
+	streams   atomic.Int32
 	// goAway, once set, asks a multiplexing client to leave.
 	goAway atomic.Pointer[func()]
 }
