@@ -6,9 +6,13 @@ usage() {
   cat <<'USAGE'
 Usage: hack/bench.sh [BENCHMARK] [FLAGS]
 
-  (none), proxy   Lintel, nginx, HAProxy and Traefik side by side, one core each.
-                  Flags: -rounds N, -duration D, -only REGEXP (workloads),
-                  -profile FILE (a CPU profile of Lintel on the first workload).
+  (none), proxy   Lintel, nginx, HAProxy and Traefik side by side, in 8 minutes.
+                  -only REGEXP       sections: throughput, latency, handshakes, idle,
+                                     log, features, cores
+                  -workloads REGEXP  rows of the throughput table
+                  -rounds N, -duration D
+                  -update PAGE       write the tables and the chart: docs/performance.md
+                  -profile FILE      only profile Lintel, on the first workload
   check           The time that `lintel check` takes for 5,000 Ingresses.
 
 The proxy benchmark needs Linux, two cores, and Debian's nginx-light, haproxy, wrk
@@ -22,12 +26,12 @@ build() {
 
 proxy() {
   local program
-  for program in nginx haproxy wrk h2load taskset; do
-    has "$program" || die "$program is missing: apt-get install nginx-light haproxy wrk nghttp2-client util-linux"
+  for program in nginx haproxy wrk h2load openssl taskset pgrep; do
+    has "$program" || die "$program is missing: apt-get install nginx-light haproxy wrk nghttp2-client openssl util-linux procps"
   done
   use_tools peers traefik
   build
-  go run ./test/bench -lintel bin/lintel "$@"
+  go run -exec "taskset --cpu-list 0" ./test/bench -lintel bin/lintel "$@"
 }
 
 check() {

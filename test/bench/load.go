@@ -1,28 +1,39 @@
+//go:build linux
+
 package main
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"os/exec"
+	"os"
 	"regexp"
 	"strconv"
 	"time"
 )
 
-const connections = "64"
+const host = "shop.test"
 
 type workload struct {
-	name       string
-	bodyBytes  int
-	tls, http2 bool
+	name        string
+	bodyBytes   int
+	connections int
+	tls, http2  bool
 }
 
-var workloads = []workload{
-	{name: "HTTP/1.1, 1 KB", bodyBytes: 1 << 10},
-	{name: "HTTP/1.1 over TLS, 1 KB", bodyBytes: 1 << 10, tls: true},
-	{name: "HTTP/1.1, 100 KB", bodyBytes: 100 << 10},
-	{name: "HTTP/2 over TLS, 1 KB", bodyBytes: 1 << 10, tls: true, http2: true},
-}
+var (
+	small    = workload{name: "HTTP/1.1, 1 KB", bodyBytes: 1 << 10, connections: 64}
+	smallTLS = workload{name: "HTTP/1.1 over TLS, 1 KB", bodyBytes: 1 << 10, connections: 64, tls: true}
+
+	workloads = []workload{
+		small, smallTLS,
+		{name: "HTTP/1.1, 100 KB", bodyBytes: 100 << 10, connections: 64},
+		// Few connections, since a run ends with one answer under way on each.
+		{name: "HTTP/1.1, 10 MB", bodyBytes: 10 << 20, connections: 4},
+		{name: "HTTP/2 over TLS, 1 KB", bodyBytes: 1 << 10, connections: 64, tls: true, http2: true},
+	}
+)
 
 // browserHeaders make eight with Host.
 var browserHeaders = []string{
@@ -33,42 +44,60 @@ var browserHeaders = []string{
 }
 
 var (
-	wrkCount    = regexp.MustCompile(`(\d+) requests in`)
+	wrkCount    = regexp.MustCompile(`([1-9]\d*) requests in`)
 	wrkErrors   = regexp.MustCompile(`Non-2xx|Socket errors`)
-	h2loadCount = regexp.MustCompile(`status codes: (\d+) 2xx, 0 3xx, 0 4xx, 0 5xx`)
+	h2loadCount = regexp.MustCompile(`(?s) 0 failed, 0 errored.*status codes: ([1-9]\d*) 2xx, 0 3xx, 0 4xx, 0 5xx`)
 )
 
-func (w workload) url(proxy *server) string {
-	if w.tls {
-		return fmt.Sprintf("https://127.0.0.1:%d/%d", proxy.TLSPort, w.bodyBytes)
+// warmUp is the time for a generator to start and connect, which is not measured.
+const warmUp = 400 * time.Millisecond
+
+// run keeps a proxy as busy as it can, and measures the middle of that.
+func (w workload) run(ctx context.Context, proxy *server) (effort, error) {
+	// The generators do not look at the bodies that they are sent.
+	if err := proxy.askOnce(w); err != nil {
+		return effort{}, err
 	}
-	return fmt.Sprintf("http://127.0.0.1:%d/%d", proxy.Port, w.bodyBytes)
+	var output bytes.Buffer
+	generator, count := pinned(ctx, loadCore, w.command(proxy)...), h2loadCount
+	generator.Stdout, generator.Stderr = &output, &output
+	if err := generator.Start(); err != nil {
+		return effort{}, err
+	}
+	time.Sleep(warmUp)
+	measured, err := proxy.metered(func() error {
+		time.Sleep(*duration)
+		return nil
+	})
+	if !w.http2 {
+		count = wrkCount
+		_ = generator.Process.Signal(os.Interrupt) // wrk's own limit is in whole seconds
+	}
+	if err := errors.Join(err, generator.Wait()); err != nil {
+		return effort{}, fmt.Errorf("%s: %w\n%s", w.name, err, &output)
+	}
+	found := count.FindSubmatch(output.Bytes())
+	if found == nil || wrkErrors.Match(output.Bytes()) {
+		return effort{}, fmt.Errorf("%s did not run cleanly:\n%s", w.name, &output)
+	}
+	if measured.answered, err = strconv.ParseFloat(string(found[1]), 64); measured.answered+float64(w.connections) < measured.requests {
+		return effort{}, fmt.Errorf("%s: the backend got %.0f requests, but only %.0f were answered", w.name, measured.requests, measured.answered)
+	}
+	return measured, err
 }
 
-// measure returns the requests answered for each second of the proxy's CPU time.
-func (w workload) measure(ctx context.Context, proxy *server, length time.Duration) (float64, error) {
-	seconds := strconv.Itoa(int(length.Seconds()))
-	args, count := []string{"wrk", "-t1", "-c", connections, "-d", seconds, "--timeout", "10s", "-H", "Host: shop.test"}, wrkCount
+func (w workload) command(proxy *server) []string {
+	connections, length := strconv.Itoa(w.connections), warmUp+*duration+50*time.Millisecond
+	args := []string{"wrk", "-t1", "-c", connections, "-d", fmt.Sprint(int(length.Seconds()) + 2), "--timeout", "10s", "-H", "Host: " + host}
 	if w.http2 {
-		args, count = []string{"h2load", "-c", connections, "-D", seconds, "-H", ":authority: shop.test"}, h2loadCount
+		args = []string{"h2load", "-c", connections, "-D", fmt.Sprint(length.Milliseconds(), "ms"), "-H", ":authority: " + host}
 	}
 	for _, header := range browserHeaders {
 		args = append(args, "-H", header)
 	}
-	before, err := proxy.cpuTime()
-	if err != nil {
-		return 0, err
+	scheme := "http"
+	if w.tls {
+		scheme = "https"
 	}
-	output, err := pinned(ctx, loadCore, append(args, w.url(proxy))...).CombinedOutput()
-	found := count.FindSubmatch(output)
-	if err != nil || found == nil || wrkErrors.Match(output) {
-		return 0, fmt.Errorf("the load did not run cleanly (%w):\n%s", err, output)
-	}
-	after, err := proxy.cpuTime()
-	requests, _ := strconv.ParseFloat(string(found[1]), 64)
-	return requests / (after - before).Seconds(), err
-}
-
-func pinned(ctx context.Context, core string, args ...string) *exec.Cmd {
-	return exec.CommandContext(ctx, "taskset", append([]string{"--cpu-list", core}, args...)...)
+	return append(args, fmt.Sprintf("%s://%s/%d", scheme, proxy.address(w.tls), w.bodyBytes))
 }

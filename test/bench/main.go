@@ -1,5 +1,7 @@
-// Command bench measures proxies side by side, in requests per CPU-second.
-// hack/bench.sh runs it.
+//go:build linux
+
+// Command bench measures proxies side by side. hack/bench.sh runs it, on the
+// core that the load has.
 package main
 
 import (
@@ -17,14 +19,28 @@ import (
 
 var (
 	lintelPath = flag.String("lintel", "bin/lintel", "the program under test")
-	rounds     = flag.Int("rounds", 5, "runs of each proxy on each workload, interleaved")
-	duration   = flag.Duration("duration", 4*time.Second, "length of a run, in whole seconds")
-	only       = flag.String("only", "", "run only the workloads whose names match this")
-	profile    = flag.String("profile", "", "write a CPU profile of Lintel on the first workload to this file")
+	rounds     = flag.Int("rounds", 7, "interleaved runs behind a figure; the sections log and cores have half as many")
+	duration   = flag.Duration("duration", time.Second, "length of a run, in whole seconds")
+	only       = flag.String("only", "", "run only the sections whose names match this")
+	match      = flag.String("workloads", "", "in the section throughput, run only the workloads whose names match this")
+	profile    = flag.String("profile", "", "only write a CPU profile of Lintel on the first workload to this file")
+	update     = flag.String("update", "", "replace the tables in this Markdown page, and the chart beside it")
 )
+
+// section is one table of the report.
+type section struct {
+	name    string
+	measure func(context.Context, *rig) (*table, error)
+}
+
+var sections = []section{
+	{"throughput", throughput}, {"latency", latency}, {"handshakes", handshakes}, {"idle", idleMemory},
+	{"log", accessLog}, {"features", features}, {"cores", secondCore},
+}
 
 func main() {
 	flag.Parse()
+	log.SetFlags(0)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
 	stop()
@@ -34,61 +50,48 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	wanted, err := regexp.Compile(*only)
+	if *rounds < 1 || *duration < time.Second || *duration%time.Second != 0 {
+		return fmt.Errorf("cannot run %d rounds of %s: give at least one, of whole seconds", *rounds, *duration)
+	}
+	chosen, err := matching(sections, *only, func(s section) string { return s.name })
 	if err != nil {
 		return err
 	}
-	chosen := slices.DeleteFunc(workloads, func(w workload) bool { return !wanted.MatchString(w.name) })
-	if len(chosen) == 0 {
-		return fmt.Errorf("no workload matches %q", *only)
-	}
-	rig, err := setUp(ctx)
-	defer rig.tearDown()
-	if err != nil {
+	if workloads, err = matching(workloads, *match, func(w workload) string { return w.name }); err != nil {
 		return err
 	}
-	fmt.Println("| Workload | Lintel | nginx | HAProxy | Traefik | Lintel / nginx | Lintel / Traefik |")
-	fmt.Println("|---|--:|--:|--:|--:|--:|--:|")
-	for _, w := range chosen {
-		if err := compare(ctx, rig, w); err != nil {
-			return err
-		}
+	r, err := setUp(ctx)
+	defer r.tearDown()
+	if err != nil {
+		return err
 	}
 	if *profile != "" {
-		return rig.profileLintel(ctx, chosen[0], *profile)
+		return profileLintel(ctx, r, workloads[0], *profile)
 	}
-	return nil
-}
-
-// compare prints one row. A ratio is taken within each round, where the machine
-// was most alike, and the medians are shown.
-func compare(ctx context.Context, rig *rig, w workload) error {
-	rates := map[*server][]float64{}
-	var toNginx, toTraefik []float64
-	for round := range *rounds + 1 {
-		for _, proxy := range rig.proxies() {
-			length := *duration
-			if round == 0 {
-				length = time.Second // warms up, and is not counted
-			}
-			rate, err := w.measure(ctx, proxy, length)
-			if err != nil {
-				return fmt.Errorf("%s, %s: %w", proxy.name, w.name, err)
-			}
-			rates[proxy] = append(rates[proxy], rate)
+	for _, s := range chosen {
+		result, err := s.measure(ctx, r)
+		r.stopProxies()
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		toNginx = append(toNginx, rates[rig.lintel][round]/rates[rig.nginx][round])
-		toTraefik = append(toTraefik, rates[rig.lintel][round]/rates[rig.traefik][round])
+		fmt.Printf("## %s\n\n%s\n", s.name, result.markdown())
+		if *update != "" {
+			if err := result.publish(*update, s.name); err != nil {
+				return err
+			}
+		}
 	}
-	fmt.Printf("| %s |", w.name)
-	for _, proxy := range rig.proxies() {
-		fmt.Printf(" %.0f |", median(rates[proxy][1:]))
-	}
-	fmt.Printf(" %.2f | %.2f |\n", median(toNginx[1:]), median(toTraefik[1:]))
 	return nil
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+func matching[T any](all []T, pattern string, name func(T) string) ([]T, error) {
+	wanted, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	chosen := slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !wanted.MatchString(name(one)) })
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("no name matches %q; the first is %q", pattern, name(all[0]))
+	}
+	return chosen, nil
 }
