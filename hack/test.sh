@@ -10,6 +10,7 @@ Usage: hack/test.sh [SUITE] [FLAGS FOR go test]
   cluster   The controller and the webhook against a real API server.
   install   `ko apply -f config/` on a test cluster, under load and failures.
   gateway   Gateway API's own conformance suite, against such an installation.
+  trust     The trust controller, against a stand-in for Linkerd.
   all       Each of the above.
 
 The named suites need Linux, root and iproute2. They take etcd,
@@ -58,6 +59,10 @@ gateway() {
   suite gateway ./test/suites/gateway/... "$@"
 }
 
+trust() {
+  suite trust ./test/suites/trust/... "$@"
+}
+
 all() {
   unit "$@"
   use_control_plane
@@ -65,7 +70,7 @@ all() {
   go build ./cmd/...
   # The suites mostly wait, each in namespaces of its own, so they run side by side.
   local name job jobs=() failed=0
-  for name in cluster install gateway; do
+  for name in cluster install gateway trust; do
     "$name" "$@" &
     jobs+=($!)
   done
@@ -78,7 +83,7 @@ all() {
 case "${1:-}" in
   -h | --help) usage ;;
   "" | -*) unit "$@" ;;
-  cluster | install | gateway | all) "$@" ;;
+  cluster | install | gateway | trust | all) "$@" ;;
   *)
     usage >&2
     die "there is no suite named $1"

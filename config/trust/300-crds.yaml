@@ -507,3 +507,337 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    app.kubernetes.io/name: lintel
+    lintel.dev/scope: cluster
+  name: workloadinjections.trust.lintel.dev
+spec:
+  group: trust.lintel.dev
+  names:
+    categories:
+    - lintel
+    kind: WorkloadInjection
+    listKind: WorkloadInjectionList
+    plural: workloadinjections
+    singular: workloadinjection
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.pods.meshed
+      name: Meshed
+      type: integer
+    - jsonPath: .status.pods.noProxy
+      name: No proxy
+      type: integer
+    - jsonPath: .status.pods.oldProxy
+      name: Old proxy
+      type: integer
+    - jsonPath: .status.pods.oldBundle
+      name: Old bundle
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          WorkloadInjection keeps the chosen pods in a mesh. It restarts the owners of those that
+          have no proxy, an old proxy or an old bundle, at the pace that the Mesh sets.
+          Deleting it takes nothing out of the mesh.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: WorkloadInjectionSpec needs Namespaces, NamespaceSelector
+              or both, and chooses what either does.
+            properties:
+              annotate:
+                description: |-
+                  Annotate sets linkerd.io/inject where it is missing: on the namespace, or with a
+                  PodSelector on the workload's template. If false, pods that lack it are only
+                  reported. The default is true.
+                type: boolean
+              healOutsideWindow:
+                description: |-
+                  HealOutsideWindow restarts workloads that have a pod with no proxy at any time.
+                  Old proxies and bundles still wait for the Mesh's maintenance window.
+                type: boolean
+              mesh:
+                default: linkerd
+                description: Mesh is the name of the Mesh. The default is linkerd.
+                type: string
+              namespaceSelector:
+                description: NamespaceSelector chooses namespaces by label. An empty
+                  one chooses all.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              namespaces:
+                description: Namespaces are chosen by name.
+                items:
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
+              podSelector:
+                description: PodSelector narrows the choice to some of their pods.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+            type: object
+          status:
+            description: WorkloadInjectionStatus counts the chosen pods, and names
+              those that are wrong.
+            properties:
+              annotations:
+                additionalProperties:
+                  type: string
+                description: |-
+                  Annotations is additional Status fields for the Resource to save some
+                  additional State as well as convey more information to the user. This is
+                  roughly akin to Annotations on any k8s resource, just the reconciler conveying
+                  richer information outwards.
+                type: object
+              blockedWorkloads:
+                description: BlockedWorkloads counts those among them for which waiting
+                  may not be enough.
+                format: int32
+                type: integer
+              conditions:
+                description: Conditions the latest available observations of a resource's
+                  current state.
+                items:
+                  description: |-
+                    Condition defines a readiness condition for a Knative resource.
+                    See: https://github.com/kubernetes/community/blob/master/contributors/devel/sig-architecture/api-conventions.md#typical-status-properties
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        LastTransitionTime is the last time the condition transitioned from one status to another.
+                        We use VolatileTime in place of metav1.Time to exclude this from creating equality.Semantic
+                        differences (all other things held constant).
+                      type: string
+                    message:
+                      description: A human readable message indicating details about
+                        the transition.
+                      type: string
+                    reason:
+                      description: The reason for the condition's last transition.
+                      type: string
+                    severity:
+                      description: |-
+                        Severity with which to treat failures of this type of condition.
+                        When this is not specified, it defaults to Error.
+                      type: string
+                    status:
+                      description: Status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: Type of condition.
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                type: array
+              observedGeneration:
+                description: |-
+                  ObservedGeneration is the 'Generation' of the Service that
+                  was last processed by the controller.
+                format: int64
+                type: integer
+              pendingWorkloads:
+                description: PendingWorkloads counts the workloads that have a wrong
+                  pod.
+                format: int32
+                type: integer
+              pods:
+                description: PodCounts has each chosen pod once, unless it has finished
+                  or is terminating.
+                properties:
+                  exempt:
+                    description: Exempt pods have opted out, can never be injected,
+                      or belong to another mesh.
+                    format: int32
+                    type: integer
+                  meshed:
+                    format: int32
+                    type: integer
+                  noProxy:
+                    format: int32
+                    type: integer
+                  oldBundle:
+                    description: OldBundle includes pods whose proxy is old as well.
+                    format: int32
+                    type: integer
+                  oldProxy:
+                    format: int32
+                    type: integer
+                required:
+                - exempt
+                - meshed
+                - noProxy
+                - oldBundle
+                - oldProxy
+                type: object
+              workloads:
+                description: Workloads names the first 20, the blocked ones first.
+                items:
+                  description: PendingWorkload is a workload with pods that are wrong.
+                  properties:
+                    kind:
+                      type: string
+                    message:
+                      description: Message explains the reason, and gives the fix
+                        if one is needed.
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    pods:
+                      description: Pods names the first three.
+                      items:
+                        description: WrongPod is a pod that should be replaced.
+                        properties:
+                          name:
+                            type: string
+                          problem:
+                            description: PodProblem says what is wrong with a pod.
+                            type: string
+                        required:
+                        - name
+                        - problem
+                        type: object
+                      type: array
+                    reason:
+                      description: WorkloadReason says why a workload still has pods
+                        that should be replaced.
+                      type: string
+                  required:
+                  - kind
+                  - message
+                  - name
+                  - namespace
+                  - pods
+                  - reason
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

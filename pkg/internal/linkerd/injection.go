@@ -38,7 +38,7 @@ func Injects(namespace *corev1.Namespace, pod *corev1.Pod) (bool, string) {
 func Exemption(namespace *corev1.Namespace, pod *corev1.Pod) string {
 	_, isCNI := pod.Labels[CNILabel]
 	switch {
-	case namespace.Name == metav1.NamespaceSystem || namespace.Name == "cert-manager":
+	case NeverInjected(namespace.Name):
 		return "Linkerd never injects the namespace " + namespace.Name
 	case namespace.Labels[WebhooksLabel] == Disabled:
 		return "the namespace has the label " + WebhooksLabel + "=" + Disabled
@@ -50,6 +50,11 @@ func Exemption(namespace *corev1.Namespace, pod *corev1.Pod) string {
 		return "the annotation " + InjectAnnotation + " is " + Disabled
 	}
 	return ""
+}
+
+// NeverInjected reports whether Linkerd passes over a namespace by its name.
+func NeverInjected(namespace string) bool {
+	return namespace == metav1.NamespaceSystem || namespace == "cert-manager"
 }
 
 func mistake(owner string, annotations map[string]string) string {

@@ -27,7 +27,7 @@ func (p *pass) judgeBudgets(w *workload, pods census) *verdict {
 		case forbidsAll(budget):
 			return say(v1alpha1.WorkloadDisruptionBudget, "PodDisruptionBudget %s never lets a pod go; loosen it, or restart the workload yourself", budget.Name)
 		case w.evicts && !linkerd.Ready(w.victim()), !w.evicts && w.takesDown <= allowed:
-		case allowed > 0 && !w.recreates:
+		case w.leastTaken() <= allowed:
 			w.evicts = true
 		case !w.whole(pods) && !w.stuck(pods, p.at, p.Policy.Patience()):
 			return underWay
@@ -39,9 +39,10 @@ func (p *pass) judgeBudgets(w *workload, pods census) *verdict {
 	return nil
 }
 
+// leastTaken is one, by eviction, unless only a rollout will do.
 func (w *workload) leastTaken() int32 {
-	if w.recreates {
-		return w.replicas
+	if w.recreates || w.enlists && !w.evicts {
+		return w.takesDown
 	}
 	return 1
 }

@@ -21,6 +21,7 @@ func (p *pass) judge(w *workload) *verdict {
 	case w.replicas == 0 || w.meta.DeletionTimestamp != nil:
 		return underWay
 	}
+	w.enlists = p.Enlist != nil && p.Enlist(w.newPod())
 	// A StatefulSet's rollout would wait for ever on a pod that is not ready.
 	w.evicts = w.Kind == kindReplicaSet || w.Kind == kindStatefulSet && !linkerd.Ready(w.victim())
 	pods := p.count(w)

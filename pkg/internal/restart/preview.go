@@ -43,6 +43,9 @@ func (w *workload) newPod() *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
 	// A fixed name keeps the text of a refusal, and so the status, from changing at each try.
 	pod.Namespace, pod.Name = w.Namespace, "lintel-trust-dry-run"
+	if w.enlists {
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, linkerd.InjectAnnotation, linkerd.Enabled)
+	}
 	for _, owner := range old.OwnerReferences {
 		owner.BlockOwnerDeletion = nil // That takes a right of its own.
 		pod.OwnerReferences = append(pod.OwnerReferences, owner)

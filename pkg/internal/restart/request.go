@@ -5,6 +5,7 @@
 package restart
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,7 +43,9 @@ type Request struct {
 	Pods []*corev1.Pod
 	// Accept, if set, judges the pod that a restart would make, as a dry run shows
 	// it. An error holds the restart. It is not asked about the control plane.
-	Accept  func(*corev1.Pod) error
+	Accept func(*corev1.Pod) error
+	// Enlist, if set, says of the pod that a template makes whether the restart must also annotate the template for injection.
+	Enlist  func(*corev1.Pod) bool
 	Policy  v1alpha1.RestartPolicy
 	Urgency Urgency
 	// Hold, if set, is why nothing may be changed now.
@@ -55,6 +58,22 @@ type Report struct {
 	Workloads []v1alpha1.WorkloadState
 	// Started has those whose restart this very call began.
 	Started []v1alpha1.WorkloadState
+}
+
+// Sort puts the blocked workloads first and the restarting ones next, each in the order of their names.
+func (r Report) Sort() {
+	rank := func(s v1alpha1.WorkloadState) int {
+		switch {
+		case s.Reason.Blocks():
+			return 0
+		case s.Reason == v1alpha1.WorkloadRestarting:
+			return 1
+		}
+		return 2
+	}
+	slices.SortFunc(r.Workloads, func(a, b v1alpha1.WorkloadState) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	})
 }
 
 // MostNamed is how many workloads a status names.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	appslisters "k8s.io/client-go/listers/apps/v1"
@@ -99,7 +100,12 @@ func (r *Restarter) Restart(ctx context.Context, request Request) (Report, error
 		}
 	}
 	started, err := p.startSome(ctx, due)
-	return Report{Workloads: states(workloads), Started: states(started)}, err
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		err = nil // Another caller has just taken a turn.
+	}
+	report := Report{Workloads: states(workloads), Started: states(started)}
+	report.Sort()
+	return report, err
 }
 
 func (p *pass) readWindow(ctx context.Context) (err error) {
@@ -140,18 +146,9 @@ func (p *pass) startSome(ctx context.Context, due []*workload) (started []*workl
 	return started, nil
 }
 
-func states(workloads []*workload) []v1alpha1.WorkloadState {
-	var blocked, moving, waiting []v1alpha1.WorkloadState
+func states(workloads []*workload) (all []v1alpha1.WorkloadState) {
 	for _, w := range workloads {
-		state := v1alpha1.WorkloadState{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, Reason: w.verdict.reason, Message: w.verdict.message}
-		switch {
-		case state.Reason.Blocks():
-			blocked = append(blocked, state)
-		case state.Reason == v1alpha1.WorkloadRestarting:
-			moving = append(moving, state)
-		default:
-			waiting = append(waiting, state)
-		}
+		all = append(all, v1alpha1.WorkloadState{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, Reason: w.verdict.reason, Message: w.verdict.message})
 	}
-	return slices.Concat(blocked, moving, waiting)
+	return all
 }

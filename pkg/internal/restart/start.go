@@ -12,6 +12,7 @@ import (
 	metav1apply "k8s.io/client-go/applyconfigurations/meta/v1"
 
 	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
+	"lintel.dev/lintel/pkg/internal/linkerd"
 )
 
 const restartedAnnotation = "trust.lintel.dev/restarted-at"
@@ -70,8 +71,15 @@ func (p *pass) record(ctx context.Context, w *workload, next attempt) error {
 		} `json:"spec,omitzero"`
 	}
 	patch.Metadata.WithResourceVersion(w.meta.ResourceVersion).WithAnnotations(map[string]string{historyAnnotation: string(text)})
+	marks := map[string]string{}
 	if !w.evicts {
-		patch.Spec.Template = corev1apply.PodTemplateSpec().WithAnnotations(map[string]string{restartedAnnotation: next.At.Format(time.RFC3339Nano)})
+		marks[restartedAnnotation] = next.At.Format(time.RFC3339Nano)
+	}
+	if w.enlists {
+		marks[linkerd.InjectAnnotation] = linkerd.Enabled
+	}
+	if len(marks) > 0 {
+		patch.Spec.Template = corev1apply.PodTemplateSpec().WithAnnotations(marks)
 	}
 	body, err := json.Marshal(patch)
 	if err != nil {

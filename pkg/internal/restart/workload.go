@@ -40,7 +40,9 @@ type workload struct {
 	// wrong has the pods to replace, without those that are terminating already.
 	wrong []*corev1.Pod
 	// evicts is set if they go one by one, and not by a rollout.
-	evicts  bool
+	evicts bool
+	// enlists is set if the template gets the annotation that asks for injection.
+	enlists bool
 	verdict *verdict
 }
 

@@ -16,7 +16,7 @@ func Resource(resource string) schema.GroupResource {
 
 // AddToScheme registers these types.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(SchemeGroupVersion, &Mesh{}, &MeshList{})
+	scheme.AddKnownTypes(SchemeGroupVersion, &Mesh{}, &MeshList{}, &WorkloadInjection{}, &WorkloadInjectionList{})
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil
 }

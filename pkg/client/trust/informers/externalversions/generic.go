@@ -39,6 +39,8 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 	// Group=trust.lintel.dev, Version=v1alpha1
 	case v1alpha1.SchemeGroupVersion.WithResource("meshes"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Trust().V1alpha1().Meshes().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("workloadinjections"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Trust().V1alpha1().WorkloadInjections().Informer()}, nil
 
 	}
 

@@ -5,3 +5,7 @@ package v1alpha1
 // MeshListerExpansion allows custom methods to be added to
 // MeshLister.
 type MeshListerExpansion interface{}
+
+// WorkloadInjectionListerExpansion allows custom methods to be added to
+// WorkloadInjectionLister.
+type WorkloadInjectionListerExpansion interface{}

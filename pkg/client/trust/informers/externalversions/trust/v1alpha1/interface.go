@@ -10,6 +10,8 @@ import (
 type Interface interface {
 	// Meshes returns a MeshInformer.
 	Meshes() MeshInformer
+	// WorkloadInjections returns a WorkloadInjectionInformer.
+	WorkloadInjections() WorkloadInjectionInformer
 }
 
 type version struct {
@@ -26,4 +28,9 @@ func New(f internalinterfaces.SharedInformerFactory, namespace string, tweakList
 // Meshes returns a MeshInformer.
 func (v *version) Meshes() MeshInformer {
 	return &meshInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
+}
+
+// WorkloadInjections returns a WorkloadInjectionInformer.
+func (v *version) WorkloadInjections() WorkloadInjectionInformer {
+	return &workloadInjectionInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
 }

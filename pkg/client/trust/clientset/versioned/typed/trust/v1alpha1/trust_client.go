@@ -13,6 +13,7 @@ import (
 type TrustV1alpha1Interface interface {
 	RESTClient() rest.Interface
 	MeshesGetter
+	WorkloadInjectionsGetter
 }
 
 // TrustV1alpha1Client is used to interact with features provided by the trust.lintel.dev group.
@@ -22,6 +23,10 @@ type TrustV1alpha1Client struct {
 
 func (c *TrustV1alpha1Client) Meshes() MeshInterface {
 	return newMeshes(c)
+}
+
+func (c *TrustV1alpha1Client) WorkloadInjections() WorkloadInjectionInterface {
+	return newWorkloadInjections(c)
 }
 
 // NewForConfig creates a new TrustV1alpha1Client for the given config.
