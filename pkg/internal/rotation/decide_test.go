@@ -1,0 +1,194 @@
+package rotation
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
+	"lintel.dev/lintel/pkg/internal/linkerd"
+	"lintel.dev/lintel/pkg/internal/pki"
+)
+
+var wholeRotation = []string{"RotationStarted", "BundlePublished", "AnchorDistributed", "IssuerSwitched", "LeavesRenewed", "BundlePublished", "RotationFinished"}
+
+func TestWhatEachSituationCosts(t *testing.T) {
+	const everyPod, identityPods = 8, 2
+	recovery := []string{EventRecovery, "BundlePublished", "IssuerSwitched", "Recovered", "RotationFinished"}
+	for name, test := range map[string]struct {
+		keyLost  bool
+		happen   func(*simulation)
+		events   []string
+		restarts int
+	}{
+		"nothing": {happen: func(*simulation) {}},
+		"a request": {
+			happen: (*simulation).request, events: wholeRotation, restarts: 2*everyPod + identityPods,
+		},
+		"a request, with no wait for the leaves": {
+			happen: func(s *simulation) { s.request(); s.mesh.Spec.Rotation.Leaves = v1alpha1.LeavesRestart },
+			events: wholeRotation, restarts: 3*everyPod + identityPods,
+		},
+		"the issuer is due": {
+			happen: func(s *simulation) { s.wait(21 * day) }, events: []string{"IssuerRenewed"},
+		},
+		"the issuer is due, and the service does not load the next": {
+			happen: func(s *simulation) { s.wait(21 * day); s.deaf = true }, events: []string{"IssuerRenewed"}, restarts: identityPods,
+		},
+		"the issuer is due, and the anchor's key is gone": {
+			keyLost: true, happen: func(s *simulation) { s.wait(21 * day) }, events: wholeRotation, restarts: 2*everyPod + identityPods,
+		},
+		"the issuer has expired": {
+			happen: func(s *simulation) { s.wait(31 * day) }, events: []string{"IssuerRenewed"},
+		},
+		"the issuer has expired, and the anchor's key is gone": {
+			keyLost: true, happen: func(s *simulation) { s.wait(31 * day) }, events: recovery, restarts: everyPod,
+		},
+		"the anchor is due": {
+			happen: func(s *simulation) { s.wait(61 * day) },
+			events: append([]string{"IssuerRenewed"}, wholeRotation...), restarts: 2*everyPod + identityPods,
+		},
+		"the anchor has expired": {
+			happen: func(s *simulation) { s.wait(91 * day) }, events: recovery, restarts: everyPod,
+		},
+		"the issuer is deleted": {
+			happen: func(s *simulation) { s.issuer.set(s.now, pki.Pair{}) }, events: []string{"IssuerCreated"},
+		},
+		"the bundle is deleted": {
+			happen: func(s *simulation) { s.bundle.set(s.now, nil) }, events: []string{"BundlePublished"},
+		},
+		"the keyring is deleted": {
+			happen: func(s *simulation) { s.keyring = Keyring{} }, events: []string{"Adopted"},
+		},
+		"a user hands over another anchor": {
+			happen: func(s *simulation) { s.keyring.Current = s.makeAnchor() },
+			events: slices.Delete(slices.Clone(wholeRotation), 2, 3), restarts: 2*everyPod + identityPods,
+		},
+		"an upgrade puts back the values of long ago": {
+			happen: func(s *simulation) {
+				old := s.makeAnchor()
+				s.bundle.set(s.now, old.Chain)
+				s.issuer.set(s.now, s.makeIssuer(old))
+			},
+			events: slices.Delete(slices.Clone(wholeRotation), 2, 3), restarts: 4 + identityPods,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSimulation(t, 1, !test.keyLost)
+			s.settle()
+			if s.made != everyPod {
+				t.Fatalf("Adoption restarted %d pods", s.made-everyPod)
+			}
+			s.events = nil
+			test.happen(s)
+			s.settle()
+			s.mustBeWell()
+			if diff := cmp.Diff(test.events, s.events); diff != "" {
+				t.Errorf("Events (-want, +got):\n%s", diff)
+			}
+			if got := s.made - everyPod; got != test.restarts {
+				t.Errorf("%d pods were restarted; want %d", got, test.restarts)
+			}
+		})
+	}
+}
+
+func TestWhatNeedsAPersonIsLeftAlone(t *testing.T) {
+	for name, test := range map[string]struct {
+		happen func(*simulation)
+		reason string
+	}{
+		"the clock is in the past":   {func(s *simulation) { s.issuer.set(s.now, s.postdatedIssuer()) }, "NotYetValid"},
+		"an issuer of nobody's":      {func(s *simulation) { s.issuer.set(s.now, s.makeIssuer(s.makeAnchor())) }, "UnknownIssuer"},
+		"every key is deleted":       {func(s *simulation) { s.keyring = Keyring{}; s.issuer.set(s.now, pki.Pair{}) }, "KeysLost"},
+		"the only key held, deleted": {func(s *simulation) { s.keyring.Current = pki.Keyless(s.anchors[0]); s.issuer.set(s.now, pki.Pair{}) }, "KeysLost"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSimulation(t, 1, true)
+			s.settle()
+			test.happen(s)
+			s.reconcile(noCrash)
+			if s.last.Fault == nil || s.last.Fault.Reason != test.reason || len(s.events)+len(s.last.Restart.Pods) > 0 {
+				t.Fatalf("Fault %+v after %v; want %s and no change", s.last.Fault, s.events, test.reason)
+			}
+			if test.reason == "KeysLost" {
+				s.request()
+				s.settle()
+				s.mustBeWell()
+			}
+		})
+	}
+}
+
+func (s *simulation) postdatedIssuer() pki.Pair {
+	s.wait(day)
+	defer s.wait(-day)
+	return s.makeIssuer(s.keyring.Current)
+}
+
+func TestAPodThatStaysBlocksTheStepButNotTheIssuer(t *testing.T) {
+	s := newSimulation(t, 1, true)
+	bare := s.pods[len(s.pods)-1]
+	s.request()
+	for range 25 {
+		s.reconcile(noCrash)
+		for _, p := range s.asked() {
+			if p != bare {
+				s.replace(p)
+			}
+		}
+		s.pods = s.where(func(p *simulatedPod) bool { return !p.terminating })
+		s.wait(day)
+	}
+	rotation, asked := s.mesh.Status.Rotation, s.asked()
+	if rotation.Step != v1alpha1.StepDistributing || rotation.PendingPods != 1 || len(asked) != 1 || asked[0] != bare {
+		t.Errorf("Rotation %+v asks for %v", rotation, s.last.Restart)
+	}
+	if !slices.Contains(s.events, "IssuerRenewed") || !s.last.Restart.Deadline.Equal(s.anchors[0].NotAfter) {
+		t.Errorf("Events %v, deadline %v", s.events, s.last.Restart.Deadline)
+	}
+}
+
+func TestTheControlPlaneGoesFirst(t *testing.T) {
+	s := newSimulation(t, 1, true)
+	s.request()
+	s.reconcile(noCrash)
+	if len(s.asked()) > 0 {
+		t.Error("Restarts began before the bundle could have propagated")
+	}
+	s.wait(propagation + time.Second)
+	s.reconcile(noCrash)
+	var components []string
+	for _, p := range s.asked() {
+		components = append(components, p.Component)
+	}
+	if want := []string{linkerd.Identity, linkerd.Identity, linkerd.Injector, linkerd.Destination}; !slices.Equal(components, want) {
+		t.Errorf("Asked for %q; want %q", components, want)
+	}
+}
+
+func TestAnchorsOfOthersStayWhileTheyAreValid(t *testing.T) {
+	s := newSimulation(t, 1, true)
+	other := s.makeAnchor().Certificate()
+	expired := s.issue(pki.Request{Role: pki.Anchor, Name: "expired", Lifetime: time.Second}).Certificate()
+	s.bundle.set(s.now, pki.Certificates{expired, other, s.anchors[0]})
+	s.wait(time.Minute)
+	s.request()
+	s.settle()
+	if got, want := s.bundle.asOf(s.now), (pki.Certificates{other, s.keyring.Current.Certificate()}); !slices.Equal(got, want) {
+		t.Errorf("Published %s; want %s", describe(got...), describe(want...))
+	}
+}
+
+func TestARequestIsMetOnceEvenIfTheStatusIsLost(t *testing.T) {
+	s := newSimulation(t, 1, true)
+	s.request()
+	s.settle()
+	s.mesh.Status = v1alpha1.MeshStatus{}
+	s.settle()
+	if diff := cmp.Diff(wholeRotation, s.events); diff != "" {
+		t.Errorf("Events (-want, +got):\n%s", diff)
+	}
+}
