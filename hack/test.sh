@@ -44,7 +44,7 @@ suite() {
 }
 
 cluster() {
-  suite cluster "./test/sandbox ./test/cluster ./test/node ./test/suites/cluster/... ./pkg/reconciler/gateway/provisioner" "$@"
+  suite cluster "./test/sandbox ./test/cluster ./test/node ./test/suites/cluster/... ./pkg/reconciler/gateway/provisioner ./pkg/internal/apply" "$@"
 }
 
 install() {

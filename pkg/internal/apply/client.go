@@ -30,7 +30,7 @@ type Client interface {
 	Delete(ctx context.Context, stored *unstructured.Unstructured) error
 }
 
-type cluster struct {
+type remote struct {
 	objects dynamic.Interface
 	kinds   meta.ResettableRESTMapper
 
@@ -48,10 +48,10 @@ func Connect(config *rest.Config) (Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &cluster{objects: objects, kinds: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(kinds))}, nil
+	return &remote{objects: objects, kinds: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(kinds))}, nil
 }
 
-func (c *cluster) mapping(kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
+func (c *remote) mapping(kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
 	mapping, err := c.kinds.RESTMapping(kind.GroupKind(), kind.Version)
 	if !meta.IsNoMatchError(err) {
 		return mapping, err
@@ -65,7 +65,7 @@ func (c *cluster) mapping(kind schema.GroupVersionKind) (*meta.RESTMapping, erro
 	return c.kinds.RESTMapping(kind.GroupKind(), kind.Version)
 }
 
-func (c *cluster) resource(kind schema.GroupVersionKind, namespace string) (dynamic.ResourceInterface, error) {
+func (c *remote) resource(kind schema.GroupVersionKind, namespace string) (dynamic.ResourceInterface, error) {
 	mapping, err := c.mapping(kind)
 	if err != nil {
 		return nil, err
@@ -73,12 +73,12 @@ func (c *cluster) resource(kind schema.GroupVersionKind, namespace string) (dyna
 	return c.objects.Resource(mapping.Resource).Namespace(namespace), nil
 }
 
-func (c *cluster) Namespaced(kind schema.GroupVersionKind) (bool, error) {
+func (c *remote) Namespaced(kind schema.GroupVersionKind) (bool, error) {
 	mapping, err := c.mapping(kind)
 	return err == nil && mapping.Scope.Name() == meta.RESTScopeNameNamespace, err
 }
 
-func (c *cluster) Get(ctx context.Context, ref Ref, version string) (*unstructured.Unstructured, error) {
+func (c *remote) Get(ctx context.Context, ref Ref, version string) (*unstructured.Unstructured, error) {
 	resource, err := c.resource(ref.GroupKind().WithVersion(version), ref.Namespace)
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (c *cluster) Get(ctx context.Context, ref Ref, version string) (*unstructur
 	return resource.Get(ctx, ref.Name, metav1.GetOptions{})
 }
 
-func (c *cluster) Apply(ctx context.Context, object *unstructured.Unstructured, options metav1.ApplyOptions) (*unstructured.Unstructured, error) {
+func (c *remote) Apply(ctx context.Context, object *unstructured.Unstructured, options metav1.ApplyOptions) (*unstructured.Unstructured, error) {
 	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (c *cluster) Apply(ctx context.Context, object *unstructured.Unstructured, 
 	return resource.Apply(ctx, object.GetName(), object, options)
 }
 
-func (c *cluster) Delete(ctx context.Context, stored *unstructured.Unstructured) error {
+func (c *remote) Delete(ctx context.Context, stored *unstructured.Unstructured) error {
 	resource, err := c.resource(stored.GroupVersionKind(), stored.GetNamespace())
 	if err != nil {
 		return err
