@@ -25,7 +25,7 @@ func (p *Page) Overview(o *overview.Overview, now time.Time) {
 	}
 
 	p.Heading("Controllers")
-	rows := [][]Span{columns("NAME", "VERSION", "STATE", "ROLE")}
+	rows := [][]Span{Columns("NAME", "VERSION", "STATE", "ROLE")}
 	for _, controller := range o.Controllers {
 		state, role := Yellow.Text("Starting"), "follower"
 		if controller.Synced {
@@ -40,7 +40,7 @@ func (p *Page) Overview(o *overview.Overview, now time.Time) {
 
 	p.Heading(fmt.Sprintf("Proxies: %d of %d in sync", o.Totals.ProxiesInSync, o.Totals.Proxies))
 	if len(o.Proxies) > 0 {
-		rows = [][]Span{columns("NAME", "VERSION", "STATE", "NODE", "REQUESTS", "5XX")}
+		rows = [][]Span{Columns("NAME", "VERSION", "STATE", "NODE", "REQUESTS", "5XX")}
 		for _, proxy := range o.Proxies {
 			rows = append(rows, proxyRow(proxy))
 		}
@@ -81,7 +81,8 @@ func proxyRow(proxy overview.Proxy) []Span {
 	}
 }
 
-func columns(titles ...string) []Span {
+// Columns returns the row of a table's titles.
+func Columns(titles ...string) []Span {
 	var row []Span
 	for _, title := range titles {
 		row = append(row, Dim.Text(title))

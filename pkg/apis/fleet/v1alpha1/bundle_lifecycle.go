@@ -49,3 +49,6 @@ func (s *BundleStatus) OpenWave() *WaveStatus {
 	}
 	return nil
 }
+
+// Outcome returns how the revision's rollout ended. It is empty for one in progress, and for one that a newer one overtook.
+func (r *BundleRevision) Outcome() RolloutPhase { return RolloutPhase(r.Labels[OutcomeLabel]) }
