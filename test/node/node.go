@@ -104,7 +104,8 @@ func Start(t testing.TB, c *cluster.Cluster, options Options) *Node {
 
 func (n *Node) register(kubeletPort int32) {
 	n.t.Helper()
-	_, err := n.cluster.Client.CoreV1().Nodes().Create(n.t.Context(), &corev1.Node{
+	nodes := n.cluster.Client.CoreV1().Nodes()
+	_, err := nodes.Create(n.t.Context(), &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: Name, Labels: map[string]string{corev1.LabelHostname: Name, corev1.LabelOSStable: "linux"}},
 		Status: corev1.NodeStatus{
 			Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: n.cluster.Gateway.String()}},
@@ -112,6 +113,10 @@ func (n *Node) register(kubeletPort int32) {
 			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: kubeletPort}},
 		},
 	}, metav1.CreateOptions{})
+	if err == nil {
+		// The API server taints a new node as not ready, which would keep DaemonSets off it.
+		_, err = nodes.Patch(n.t.Context(), Name, types.MergePatchType, []byte(`{"spec": {"taints": null}}`), metav1.PatchOptions{})
+	}
 	if err != nil {
 		n.t.Fatalf("Registering the node: %v", err)
 	}

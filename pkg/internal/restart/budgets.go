@@ -29,8 +29,8 @@ func (p *pass) judgeBudgets(w *workload, pods census) *verdict {
 		case w.evicts && !linkerd.Ready(w.victim()), !w.evicts && w.takesDown <= allowed:
 		case w.leastTaken() <= allowed:
 			w.evicts = true
-		case !w.whole(pods) && !w.stuck(pods, p.at, p.Policy.Patience()):
-			return underWay
+		case (!w.whole(pods) || budget.Status.CurrentHealthy < budget.Status.ExpectedPods) && !w.stuck(pods, p.at, p.Policy.Patience()):
+			return say(v1alpha1.WorkloadQueued, "PodDisruptionBudget %s waits for pods to become ready", budget.Name)
 		default:
 			return say(v1alpha1.WorkloadDisruptionBudget,
 				"PodDisruptionBudget %s allows %d disruptions, and a restart needs %d; add a replica, or loosen the budget", budget.Name, allowed, w.leastTaken())

@@ -2,7 +2,10 @@ package restart
 
 import (
 	"cmp"
+	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
 	"lintel.dev/lintel/pkg/internal/linkerd"
@@ -15,7 +18,7 @@ var underWay = say(v1alpha1.WorkloadRestarting, "its pods are being replaced")
 func (p *pass) judge(w *workload) *verdict {
 	switch {
 	case len(w.wrong) == 0:
-		return underWay
+		return p.judgeLeaving(w)
 	case w.obstacle != nil:
 		return w.obstacle
 	case w.replicas == 0 || w.meta.DeletionTimestamp != nil:
@@ -26,6 +29,16 @@ func (p *pass) judge(w *workload) *verdict {
 	w.evicts = w.Kind == kindReplicaSet || w.Kind == kindStatefulSet && !linkerd.Ready(w.victim())
 	pods := p.count(w)
 	return cmp.Or(p.judgeTemplate(w), p.judgeRollout(w, pods), p.judgeBudgets(w, pods), p.judgeEviction(w, pods), p.judgeHistory(w), p.judgeTime())
+}
+
+func (p *pass) judgeLeaving(w *workload) *verdict {
+	first := slices.MinFunc(w.leaving, func(a, b *corev1.Pod) int {
+		return cmp.Or(a.DeletionTimestamp.Compare(b.DeletionTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	if p.at.Sub(first.DeletionTimestamp.Time) > p.Policy.Patience() {
+		return say(v1alpha1.WorkloadStuckRollout, "pod %s does not finish terminating; check its finalizers, and whether its node is gone", first.Name)
+	}
+	return underWay
 }
 
 func (p *pass) judgeTemplate(w *workload) *verdict {

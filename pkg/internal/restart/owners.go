@@ -73,8 +73,10 @@ func (r *Restarter) owners(pods []*corev1.Pod) []*workload {
 		if found[owner] == nil {
 			found[owner] = r.load(owner)
 		}
-		if pod.DeletionTimestamp == nil {
-			found[owner].wrong = append(found[owner].wrong, pod)
+		if w := found[owner]; pod.DeletionTimestamp == nil {
+			w.wrong = append(w.wrong, pod)
+		} else {
+			w.leaving = append(w.leaving, pod)
 		}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b *workload) int {

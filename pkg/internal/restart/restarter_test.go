@@ -58,6 +58,8 @@ func TestOneWorkload(t *testing.T) {
 		{name: "StatefulSet with an unready pod", objects: withPod(statefulSet("a", 2), 1, unready), want: "a:Restarting*", evicts: "a-1"},
 		{name: "finished pod", objects: withPod(podsOf("a", 1, nil), 0, func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded })},
 		{name: "terminating pod", objects: withPod(deployment("a", 1), 0, func(p *corev1.Pod) { p.DeletionTimestamp = new(metav1.NewTime(monday)) }), want: "a:Restarting"},
+		{name: "pod that never ends", objects: withPod(deployment("a", 1), 0, func(p *corev1.Pod) { p.DeletionTimestamp = &p.CreationTimestamp }),
+			want: "a:StuckRollout", says: "pod a-0"},
 		{name: "owner gone", objects: podsOf("a", 1, ownedBy("apps/v1", kindStatefulSet, "a")), want: "a:Queued"},
 
 		{name: "bare pod", objects: podsOf("a", 1, nil), change: emergency, want: "a-0:BarePod", says: "create it anew"},
@@ -91,6 +93,10 @@ func TestOneWorkload(t *testing.T) {
 		{name: "another's budget", objects: slices.Concat(statefulSet("a", 1), budget("b", 0)), want: "a:Restarting*"},
 		{name: "budget of none", objects: slices.Concat(deployment("a", 1), budget("a", 0, never)), want: "a:DisruptionBudget", says: "never"},
 		{name: "budget and Recreate", objects: slices.Concat(deployment("a", 3, recreate), budget("a", 2)), want: "a:DisruptionBudget", says: "needs 3"},
+		{name: "budget that is about to recover", objects: slices.Concat(
+			withPod(statefulSet("a", 2), 1, func(p *corev1.Pod) { p.CreationTimestamp.Time = monday }),
+			budget("a", 0, func(b *policyv1.PodDisruptionBudget) { b.Status.CurrentHealthy, b.Status.ExpectedPods = 1, 2 }),
+		), want: "a:Queued"},
 		{name: "uncounted budget", objects: slices.Concat(statefulSet("a", 2), budget("a", 1, func(b *policyv1.PodDisruptionBudget) { b.Generation = 2 })), want: "a:Queued"},
 
 		{name: "closed window", objects: deployment("a", 1), change: tonight, want: "a:OutsideWindow", says: "2030-01-07T22:00:00Z"},

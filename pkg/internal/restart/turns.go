@@ -9,6 +9,8 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
 )
 
 const (
@@ -85,7 +87,10 @@ func (t *turns) mayStart(w *workload) bool {
 }
 
 func (t *turns) take(ctx context.Context, w *workload) error {
-	return t.store(ctx, append(t.others(w), turn{Workload: w.key, Since: t.pass.at.UTC(), holder: w}))
+	// An emergency knows no limit, but an annotation does. This many keep every routine restart waiting.
+	others := t.others(w)
+	others = others[max(0, len(others)-v1alpha1.MostConcurrentRestarts):]
+	return t.store(ctx, append(others, turn{Workload: w.key, Since: t.pass.at.UTC(), holder: w}))
 }
 
 func (t *turns) store(ctx context.Context, taken []turn) error {

@@ -37,8 +37,8 @@ type workload struct {
 	stalled    bool
 	progressed time.Time
 
-	// wrong has the pods to replace, without those that are terminating already.
-	wrong []*corev1.Pod
+	// wrong has the pods to replace, and leaving those of them that are terminating already.
+	wrong, leaving []*corev1.Pod
 	// evicts is set if they go one by one, and not by a rollout.
 	evicts bool
 	// enlists is set if the template gets the annotation that asks for injection.

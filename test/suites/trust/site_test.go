@@ -74,7 +74,9 @@ func (s *site) installController(t *testing.T, variables []string) {
 	}
 	s.MustKubectl(t, "--namespace="+system, "patch", "configmap", "config-leader-election",
 		`--patch={"data": {"lease-duration": "6s", "renew-deadline": "5s", "retry-period": "1s"}}`)
-	s.MustKubectl(t, slices.Concat([]string{"--namespace=" + system, "set", "env", "deployment/" + controller, "LINTEL_RESTART_BACKOFF=1s"}, variables)...)
+	for _, variable := range append([]string{"LINTEL_RESTART_BACKOFF=1s"}, variables...) {
+		s.MustKubectl(t, "--namespace="+system, "set", "env", "deployment/"+controller, variable)
+	}
 	s.MustKubectl(t, "--namespace="+system, "patch", "deployment", controller, `--patch={"spec": {"replicas": 1, "minReadySeconds": 0}}`)
 	s.MustKubectl(t, "--namespace="+system, "delete", "replicasets", "--all", "--cascade=foreground")
 }
