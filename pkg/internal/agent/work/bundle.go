@@ -122,6 +122,9 @@ func (b *bundle) run(ctx context.Context) {
 			complaint = err.Error()
 			b.announce(ctx, corev1.EventTypeWarning, reasonRetrying, complaint)
 		}
+		if gone := b.Status.ID == "" || b.Removed && b.Goal == ""; gone && err == nil && b.unreadable == nil && b.worker.retire(b) {
+			return
+		}
 		pause := b.worker.options.DriftPeriod
 		if err != nil || b.Goal != "" {
 			pause = min(pause, busyPeriod)

@@ -78,9 +78,7 @@ func (*fixture) wait(d time.Duration) {
 
 func (f *fixture) ask(request fleet.AssignmentSpec) {
 	request.Action, request.Issued = cmp.Or(request.Action, fleet.ActionApply), cmp.Or(request.Issued, metav1.NowMicro())
-	b := f.worker.bundle(bundleName)
-	b.request.Store(&request)
-	signal(b.woken)
+	f.worker.offer(bundleName, &request)
 	f.wait(time.Second)
 }
 
@@ -108,7 +106,7 @@ func (f *fixture) serve(traffic tally.ByHost) {
 
 func (f *fixture) expect(phase fleet.AssignmentPhase, reason string, running int64) *fleet.AssignmentStatus {
 	f.Helper()
-	status := f.worker.bundle(bundleName).answer.Load()
+	status := f.worker.answer(bundleName)
 	if status == nil || status.Phase != phase || status.Reason != reason || status.Revision != running {
 		f.Fatalf("The status is %+v, want %s %s with revision %d", status, phase, reason, running)
 	}

@@ -62,8 +62,8 @@ func (w *Worker) Follow(ctx context.Context, client fleetclient.Interface, site,
 		sending: make(chan struct{}, 1), sent: map[string]sentAnswer{},
 	}
 	defer h.queue.ShutDown()
-	// A deletion has no handler: it is no request.
-	if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: h.pass, UpdateFunc: func(_, item any) { h.pass(item) }}); err != nil {
+	handler := cache.ResourceEventHandlerFuncs{AddFunc: h.pass, UpdateFunc: func(_, item any) { h.pass(item) }, DeleteFunc: h.withdraw}
+	if _, err := informer.AddEventHandler(handler); err != nil {
 		return err
 	}
 	w.hub.Store(h)
@@ -84,10 +84,16 @@ func (w *Worker) Follow(ctx context.Context, client fleetclient.Interface, site,
 
 func (h *hub) pass(item any) {
 	assignment := item.(*fleet.Assignment)
-	b := h.worker.bundle(assignment.Name)
-	b.request.Store(&assignment.Spec)
-	signal(b.woken)
+	h.worker.offer(assignment.Name, &assignment.Spec)
 	h.queue.Add(assignment.Name)
+}
+
+// withdraw takes nothing away from the site.
+func (h *hub) withdraw(item any) {
+	if name, err := cache.DeletionHandlingObjectToName(item); err == nil {
+		h.worker.offer(name.Name, nil)
+		h.queue.Add(name.Name)
+	}
 }
 
 func (h *hub) sendNext(ctx context.Context) bool {
@@ -122,7 +128,7 @@ func (h *hub) sendAnswer(ctx context.Context, name string) error {
 		delete(h.sent, name)
 		return nil
 	}
-	assignment, answer := item.(*fleet.Assignment), h.worker.bundle(name).answer.Load()
+	assignment, answer := item.(*fleet.Assignment), h.worker.answer(name)
 	held := &assignment.Status
 	if last := h.sent[name]; last.status != nil && last.over == assignment.ResourceVersion {
 		held = last.status

@@ -142,6 +142,9 @@ func TestRequests(t *testing.T) {
 		early := metav1.NowMicro()
 		f.wait(time.Second)
 		f.establish(both())
+		f.worker.offer(bundleName, nil)
+		f.wait(time.Hour)
+		f.expect(fleet.AssignmentServing, "", 1)
 		f.ask(fleet.AssignmentSpec{ID: "restored", Action: fleet.ActionRemove, Issued: early})
 		f.expect(fleet.AssignmentApplying, reasonStale, 1)
 		f.ask(fleet.AssignmentSpec{ID: "later", Action: "Drain"})
@@ -161,6 +164,10 @@ func TestRequests(t *testing.T) {
 		f.expectRoutes("", "")
 		if records, _ := f.site.Records(f.Context()); len(records) > 0 {
 			f.Error("The local copy is still there")
+		}
+		f.worker.offer(bundleName, nil)
+		if f.wait(time.Second); f.worker.answer(bundleName) != nil {
+			f.Error("The Bundle is not forgotten")
 		}
 	})
 	scenario(t, "Revert undoes a change that has passed", func(f *fixture) {

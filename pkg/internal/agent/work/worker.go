@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"knative.dev/pkg/logging"
 
+	fleet "lintel.dev/lintel/pkg/apis/fleet/v1alpha1"
 	"lintel.dev/lintel/pkg/internal/overview"
 )
 
@@ -114,16 +115,41 @@ func (w *Worker) load(ctx context.Context) (records map[string][]byte) {
 	return records
 }
 
-// bundle returns one by name, and starts it if it is new.
-func (w *Worker) bundle(name string) *bundle {
+// offer hands a Bundle the hub's request, or nil if the hub has none any more.
+func (w *Worker) offer(name string, request *fleet.AssignmentSpec) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.bundles[name] == nil {
-		if w.bundles[name] = newBundle(w, name); w.launch != nil {
-			w.launch(w.bundles[name])
-		}
+	b, known := w.bundles[name]
+	if !known {
+		b = newBundle(w, name)
+		w.bundles[name] = b
 	}
-	return w.bundles[name]
+	b.request.Store(request)
+	signal(b.woken)
+	if !known && w.launch != nil {
+		w.launch(b)
+	}
+}
+
+// answer returns what the hub should be told of a Bundle, or nil.
+func (w *Worker) answer(name string) *fleet.AssignmentStatus {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if b := w.bundles[name]; b != nil {
+		return b.answer.Load()
+	}
+	return nil
+}
+
+// retire forgets a Bundle of which the site holds nothing, unless the hub still has a request for it.
+func (w *Worker) retire(b *bundle) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if b.request.Load() != nil {
+		return false
+	}
+	delete(w.bundles, b.name)
+	return true
 }
 
 func (w *Worker) wakeAll() {
