@@ -10,6 +10,7 @@ Usage: hack/test.sh [SUITE] [FLAGS FOR go test]
   cluster   The controller and the webhook against a real API server.
   install   `ko apply -f config/` on a test cluster, under load and failures.
   gateway   Gateway API's own conformance suite, against such an installation.
+  fleet     A hub and two sites, each a cluster of its own.
   trust     The trust controller, against a stand-in for Linkerd.
   all       Each of the above.
 
@@ -59,6 +60,10 @@ gateway() {
   suite gateway ./test/suites/gateway/... "$@"
 }
 
+fleet() {
+  suite fleet ./test/suites/fleet/... "$@"
+}
+
 trust() {
   suite trust ./test/suites/trust/... "$@"
 }
@@ -70,7 +75,7 @@ all() {
   go build ./cmd/...
   # The suites mostly wait, each in namespaces of its own, so they run side by side.
   local name job jobs=() failed=0
-  for name in cluster install gateway trust; do
+  for name in cluster install gateway fleet trust; do
     "$name" "$@" &
     jobs+=($!)
   done
@@ -83,7 +88,7 @@ all() {
 case "${1:-}" in
   -h | --help) usage ;;
   "" | -*) unit "$@" ;;
-  cluster | install | gateway | trust | all) "$@" ;;
+  cluster | install | gateway | fleet | trust | all) "$@" ;;
   *)
     usage >&2
     die "there is no suite named $1"

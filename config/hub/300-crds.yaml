@@ -1149,6 +1149,14 @@ spec:
                 - Certificate
                 - Token
                 type: string
+              credentialLifetime:
+                description: |-
+                  CredentialLifetime is the longest that a credential lasts, from 10m to 8760h.
+                  The hub's cluster may cut it short. The default is the hub's --credential-lifetime.
+                type: string
+                x-kubernetes-validations:
+                - message: give a duration from 10m to 8760h
+                  rule: duration(self) >= duration('10m') && duration(self) <= duration('8760h')
               revoked:
                 description: Revoked shuts the site out for good. It goes on serving
                   what it has.

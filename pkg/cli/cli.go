@@ -56,7 +56,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetVersionTemplate("lintel {{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(newServe(), newCheck(), newExplain(), newCompare(), newStatus(), newVersion())
+	root.AddCommand(newServe(), newCheck(), newExplain(), newCompare(), newStatus(), newFleet(), newVersion())
 	return root
 }
 

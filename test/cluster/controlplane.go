@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strconv"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -49,6 +50,7 @@ func (c *Cluster) StartAPIServer(t testing.TB) {
 		"--tls-cert-file="+c.path(servingCertFile),
 		"--tls-private-key-file="+c.path(servingKeyFile),
 		"--token-auth-file="+c.path(tokenFile),
+		"--client-ca-file="+c.path(clientCertFile),
 		"--authorization-mode=RBAC",
 		// As strict clusters do, so that a missing right on finalizers shows here first.
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
@@ -93,6 +95,20 @@ func (c *Cluster) startControllerManager(t testing.TB) {
 		_, err := c.Client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(t.Context(), "default", metav1.GetOptions{})
 		return err
 	})
+}
+
+// StartSigner runs Kubernetes' own signer of client certificates, which cuts their lives to at most lifetime.
+// A cluster has none until then, as some hosted ones never do.
+func (c *Cluster) StartSigner(t testing.TB, lifetime time.Duration) *program.Process {
+	t.Helper()
+	return program.Start(c.owner, exec.Command(asset("kube-controller-manager"),
+		"--kubeconfig="+c.Kubeconfig,
+		"--controllers=certificatesigningrequest-signing-controller",
+		"--cluster-signing-kube-apiserver-client-cert-file="+c.path(clientCertFile),
+		"--cluster-signing-kube-apiserver-client-key-file="+c.path(signingKeyFile),
+		"--cluster-signing-duration="+lifetime.String(),
+		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500",
+	))
 }
 
 // awaitProcess waits for ready, but gives up at once if the process ends.

@@ -5,9 +5,11 @@ package cluster
 import (
 	"crypto/rand"
 	"crypto/rsa"
+	"encoding/pem"
 	"fmt"
 	"path/filepath"
 	"testing"
+	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +23,7 @@ const (
 	servingCertFile = "serving.crt"
 	servingKeyFile  = "serving.key"
 	signingKeyFile  = "service-accounts.key"
+	clientCertFile  = "client-ca.crt"
 	tokenFile       = "tokens.csv"
 )
 
@@ -44,6 +47,13 @@ func (c *Cluster) writeCredentials(t testing.TB) string {
 		t.Fatal(err)
 	}
 	c.writeFile(t, signingKeyFile, signingPEM)
+
+	// Nothing needs this authority to have a key of its own.
+	authority, err := cert.NewSelfSignedCACert(cert.Config{CommonName: "clients", NotBefore: time.Now().Add(-time.Hour)}, signingKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.writeFile(t, clientCertFile, pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: authority.Raw}))
 
 	token := rand.Text()
 	c.writeFile(t, tokenFile, fmt.Appendf(nil, "%s,admin,admin,system:masters\n", token))

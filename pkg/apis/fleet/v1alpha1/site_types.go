@@ -66,6 +66,10 @@ type SiteSpec struct {
 	// Credential is the kind that the site gets when it joins, and at each
 	// rotation. The default is the hub's --credential.
 	Credential CredentialKind `json:"credential,omitempty"`
+	// CredentialLifetime is the longest that a credential lasts, from 10m to 8760h.
+	// The hub's cluster may cut it short. The default is the hub's --credential-lifetime.
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('10m') && duration(self) <= duration('8760h')",message="give a duration from 10m to 8760h"
+	CredentialLifetime *metav1.Duration `json:"credentialLifetime,omitempty"`
 	// Revoked shuts the site out for good. It goes on serving what it has.
 	Revoked bool `json:"revoked,omitempty"`
 }

@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"knative.dev/pkg/apis"
@@ -16,3 +17,19 @@ func (s *Site) Validate(context.Context) *apis.FieldError {
 	}
 	return nil
 }
+
+// Set makes a CredentialKind the value of a flag, in either case.
+func (k *CredentialKind) Set(text string) error {
+	for _, kind := range []CredentialKind{CredentialCertificate, CredentialToken} {
+		if strings.EqualFold(text, string(kind)) {
+			*k = kind
+			return nil
+		}
+	}
+	return fmt.Errorf("write %s or %s", CredentialCertificate, CredentialToken)
+}
+
+func (k *CredentialKind) String() string { return string(*k) }
+
+// Type names the flag's value in help.
+func (*CredentialKind) Type() string { return "kind" }

@@ -1,0 +1,52 @@
+//go:build linux && suite
+
+// Package fleet tests a hub and two sites, each a cluster of its own that runs what config/ ships.
+package fleet
+
+import (
+	"testing"
+
+	"lintel.dev/lintel/test/cluster"
+)
+
+func TestMain(m *testing.M) { cluster.Main(m) }
+
+// The suite's programs take these beyond what config/ gives them.
+var (
+	hubFlags        = []string{}
+	agentFlags      = []string{"--heartbeat=1s", "--drift-period=2s", "--report-period=1s"}
+	controllerFlags = []string{"--traffic-period=1s"}
+)
+
+// fleet is a hub with the sites a and b. Each step finds them joined and running, and leaves them so.
+type fleet struct {
+	hub  *hub
+	a, b *site
+}
+
+func TestFleet(t *testing.T) {
+	f := newFleet(t)
+	for _, step := range []struct {
+		name string
+		run  func(*testing.T)
+	}{
+		{"the webhook defaults and validates Sites", f.testSiteAdmission},
+	} {
+		if !t.Run(step.name, step.run) {
+			t.FailNow()
+		}
+	}
+}
+
+func newFleet(t *testing.T) *fleet {
+	h := startHub(t)
+	f := &fleet{hub: h, a: startSite(t, h, "a"), b: startSite(t, h, "b")}
+	h.awaitReady(t)
+	for _, s := range []*site{f.a, f.b} {
+		s.awaitServing(t)
+		s.Apply(t, s.token(t, "--label=name="+s.name))
+	}
+	f.a.awaitJoined(t)
+	f.b.awaitJoined(t)
+	return f
+}
