@@ -30,6 +30,13 @@ func (b *bundle) take(ctx context.Context, request *fleet.AssignmentSpec) (*flee
 	}
 	if i := slices.IndexFunc(b.Failures, func(failure fleet.AssignmentStatus) bool { return failure.ID == request.ID }); i >= 0 {
 		again := b.Failures[i]
+		// The hub's way back leads to a revision that failed here, so the site takes its own.
+		if request.Check == nil && b.Current.Revision > request.Revision && !request.Issued.Time.Before(b.Issued) {
+			b.turnBack()
+			b.open(request, fleet.AssignmentFailed)
+			b.Status = again
+			return nil, nil
+		}
 		again.Revision = b.Current.Revision
 		return &again, nil
 	}

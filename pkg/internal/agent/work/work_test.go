@@ -177,6 +177,17 @@ func TestRequests(t *testing.T) {
 		f.expect(fleet.AssignmentWithdrawn, "", 1)
 		f.expectRoutes("web", "web")
 	})
+	scenario(t, "a way back to a revision that failed here leads to the one before", func(f *fixture) {
+		f.establish(both())
+		bad := revision(2, route("a", "broken"))
+		f.ask(bad)
+		f.serve(tally.ByHost{"a.test": failing})
+		f.establish(revision(3, route("a", "next")))
+		bad.Check = nil
+		f.ask(bad)
+		f.expect(fleet.AssignmentFailed, errorsRose, 1)
+		f.expectRoutes("web", "web")
+	})
 	scenario(t, "a request without a check is not judged", func(f *fixture) {
 		request := both()
 		request.Check = nil
