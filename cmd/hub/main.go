@@ -5,6 +5,7 @@ import (
 	"knative.dev/pkg/webhook/certificates"
 
 	"lintel.dev/lintel/pkg/hub"
+	"lintel.dev/lintel/pkg/reconciler/bundle"
 	"lintel.dev/lintel/pkg/reconciler/enrollment"
 	"lintel.dev/lintel/pkg/reconciler/site"
 	"lintel.dev/lintel/pkg/sharedmain"
@@ -17,5 +18,6 @@ func main() {
 		hub.NewValidationController,
 		site.NewController,
 		enrollment.NewController,
+		bundle.NewController,
 	)
 }

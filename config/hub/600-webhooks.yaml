@@ -20,6 +20,18 @@ webhooks:
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 10
+  - name: bundles.fleet.lintel.dev
+    clientConfig:
+      service: {namespace: lintel-hub, name: lintel-hub, path: /validate}
+    rules:
+      - apiGroups: [fleet.lintel.dev]
+        apiVersions: [v1alpha1]
+        resources: [bundles]
+        operations: [CREATE, UPDATE]
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
