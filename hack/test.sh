@@ -65,6 +65,7 @@ fleet() {
 }
 
 trust() {
+  go mod download -C test/certmanager github.com/cert-manager/cert-manager
   suite trust ./test/suites/trust/... "$@"
 }
 

@@ -56,7 +56,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetVersionTemplate("lintel {{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(newServe(), newCheck(), newExplain(), newCompare(), newStatus(), newFleet(), newVersion())
+	root.AddCommand(newServe(), newCheck(), newExplain(), newCompare(), newStatus(), newFleet(), newTrust(), newVersion())
 	return root
 }
 

@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"iter"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	duckv1 "knative.dev/pkg/apis/duck/v1"
 )
@@ -160,6 +162,17 @@ const (
 	// StepDropping publishes the bundle without the old anchor, and brings every pod onto it.
 	StepDropping RotationStep = "Dropping"
 )
+
+// Certificates yields those in use, by name: anchor, issuer, and each webhook's.
+func (s *MeshStatus) Certificates() iter.Seq2[string, CertificateStatus] {
+	return func(yield func(string, CertificateStatus) bool) {
+		more := s.Anchor == nil || yield("anchor", *s.Anchor)
+		more = more && (s.Issuer == nil || yield("issuer", s.Issuer.CertificateStatus))
+		for _, webhook := range s.Webhooks {
+			more = more && yield(webhook.Name, webhook.CertificateStatus)
+		}
+	}
+}
 
 // Rotating reports whether the anchor is being replaced.
 func (s *MeshStatus) Rotating() bool { return s.Rotation != nil }

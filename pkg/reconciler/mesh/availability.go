@@ -1,0 +1,38 @@
+package mesh
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
+	"lintel.dev/lintel/pkg/internal/linkerd"
+)
+
+// keepControlPlane installs the control plane if it may, and reports on it whoever installed it.
+func (p *pass) keepControlPlane(ctx context.Context, mayInstall bool) {
+	status := &p.mesh.Status
+	deployments, _ := p.deployments.Deployments(p.namespace).List(labels.Everything()) // A cache cannot fail.
+	var unavailable []string
+	installed := false
+	for _, deployment := range deployments {
+		component := deployment.Spec.Template.Labels[linkerd.ComponentLabel]
+		installed = installed || component == linkerd.Identity
+		if component != "" && deployment.Status.AvailableReplicas == 0 {
+			unavailable = append(unavailable, deployment.Name)
+		}
+	}
+	slices.Sort(unavailable)
+	switch {
+	case !installed:
+		status.MarkFalse(v1alpha1.MeshControlPlaneReady, "NotInstalled", fmt.Sprintf(
+			"namespace %s has no identity service; install Linkerd, or name its manifests in spec.controlPlane", p.namespace))
+	case len(unavailable) > 0:
+		status.MarkFalse(v1alpha1.MeshControlPlaneReady, "Unavailable", "no pod is available of "+strings.Join(unavailable, ", "))
+	default:
+		status.MarkTrue(v1alpha1.MeshControlPlaneReady)
+	}
+}

@@ -1,0 +1,65 @@
+// Package mesh keeps the certificates of Linkerd control planes. What to do is decided in pkg/internal/rotation.
+package mesh
+
+import (
+	"context"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/record"
+	kubeclient "knative.dev/pkg/client/injection/kube/client"
+	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment"
+	namespaceinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/namespace"
+	podinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/pod"
+	"knative.dev/pkg/configmap"
+	"knative.dev/pkg/controller"
+
+	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
+	meshinformer "lintel.dev/lintel/pkg/client/trust/injection/informers/trust/v1alpha1/mesh"
+	meshreconciler "lintel.dev/lintel/pkg/client/trust/injection/reconciler/trust/v1alpha1/mesh"
+	"lintel.dev/lintel/pkg/internal/gauge"
+	"lintel.dev/lintel/pkg/internal/restart"
+	"lintel.dev/lintel/pkg/sharedmain"
+)
+
+// NewController needs Options and restart.Options among the program's options.
+// It watches no Secret, so that it needs rights only to those that it names.
+func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+	process, meshes := sharedmain.FromContext(ctx), meshinformer.Get(ctx)
+	r := &reconciler{
+		client:      kubeclient.Get(ctx),
+		meshes:      meshes.Lister(),
+		pods:        podinformer.Get(ctx).Lister(),
+		namespaces:  namespaceinformer.Get(ctx).Lister(),
+		deployments: deploymentinformer.Get(ctx).Lister(),
+		restarter:   restart.New(ctx),
+		period:      ctx.Value(optionsKey{}).(*Options).period,
+	}
+	impl := meshreconciler.NewImpl(controller.WithEventRecorder(ctx, newRecorder(ctx)), r)
+
+	_, err := meshes.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: impl.Enqueue,
+		// Every pass asks for the next itself, and status is only its own output.
+		UpdateFunc: func(before, after any) {
+			old, mesh := before.(*v1alpha1.Mesh), after.(*v1alpha1.Mesh)
+			if old.UID != mesh.UID || old.Generation != mesh.Generation || !maps.Equal(old.Annotations, mesh.Annotations) {
+				impl.Enqueue(mesh)
+			}
+		},
+	})
+	if err != nil {
+		process.Fail(err)
+	}
+	process.Go("exporting the gauges of Meshes", func(ctx context.Context) error { return gauge.Export(ctx, gauges{meshes.Lister()}) })
+	return impl
+}
+
+// newRecorder allows more events than client-go's 25 and then one in five minutes, which would drop steps.
+func newRecorder(ctx context.Context) record.EventRecorder {
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: 200, QPS: 0.1}))
+	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: kubeclient.Get(ctx).CoreV1().Events("")})
+	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "lintel-trust"})
+}
