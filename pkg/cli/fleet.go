@@ -23,6 +23,10 @@ func newFleet() *cobra.Command {
 	cmd.AddCommand(
 		newFleetToken(cluster),
 		newFleetRevoke(cluster),
+		newFleetStatus(cluster),
+		newFleetPause(cluster),
+		newFleetResume(cluster),
+		newFleetRollback(cluster),
 	)
 	return cmd
 }

@@ -112,9 +112,9 @@ func (r *bundleReconciler) reconcile(ctx context.Context, bundle *v1alpha1.Bundl
 		return err
 	}
 	switch {
-	case len(plan.Orders) > 0:
+	case len(plan.Orders) > len(memo.obstacles):
 		return controller.NewRequeueAfter(merge)
-	case plan.Status.Phase == v1alpha1.RolloutProgressing:
+	case len(plan.Orders) > 0, plan.Status.Phase == v1alpha1.RolloutProgressing:
 		err = controller.NewRequeueAfter(recheck)
 	}
 	return cmp.Or(r.prune(ctx, revisions, revisions.history().Surplus(&plan.Status, sites, int(*defaulted.Spec.HistoryLimit))), err)

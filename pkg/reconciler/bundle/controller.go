@@ -9,14 +9,10 @@ import (
 	"maps"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/record"
-	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/injection"
@@ -31,6 +27,7 @@ import (
 	bundleinformer "lintel.dev/lintel/pkg/client/fleet/injection/informers/fleet/v1alpha1/bundle"
 	revisioninformer "lintel.dev/lintel/pkg/client/fleet/injection/informers/fleet/v1alpha1/bundlerevision"
 	siteinformer "lintel.dev/lintel/pkg/client/fleet/injection/informers/fleet/v1alpha1/site"
+	"lintel.dev/lintel/pkg/internal/events"
 	"lintel.dev/lintel/pkg/internal/gauge"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
@@ -58,9 +55,6 @@ func newController(ctx context.Context) (*controller.Impl, error) {
 	if err != nil {
 		return nil, err
 	}
-	events := record.NewBroadcaster(record.WithContext(ctx))
-	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: kubeclient.Get(ctx).CoreV1().Events("")})
-
 	bundles, sites := bundleinformer.Get(ctx), siteinformer.Get(ctx)
 	revisions, assignments := revisioninformer.Get(ctx).Informer(), assignmentinformer.Get(ctx).Informer()
 	r := &bundleReconciler{
@@ -70,7 +64,7 @@ func newController(ctx context.Context) (*controller.Impl, error) {
 		sites:       sites.Lister(),
 		revisions:   revisions.GetIndexer(),
 		assignments: assignments.GetIndexer(),
-		events:      events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "lintel-hub"}),
+		events:      events.NewRecorder(ctx, scheme.Scheme, "lintel-hub"),
 	}
 	impl := controller.NewContext(ctx, r, controller.ControllerOptions{
 		WorkQueueName: queueName, Concurrency: workers, Logger: logging.FromContext(ctx).Named(queueName),

@@ -102,7 +102,13 @@ func survey(manifests []runtime.RawExtension) (found []finding.Finding, hasSetti
 	return found, seen[identity{object: settings}]
 }
 
-func translateText(ctx context.Context, text *bytes.Buffer) ([]finding.Finding, error) {
+func translateText(ctx context.Context, text *bytes.Buffer) (all []finding.Finding, err error) {
+	// One Bundle must not be able to stop the hub each time that it starts.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error in the translator: %v", cause)
+		}
+	}()
 	in, err := installation.FromFiles([]string{manifest.Stdin}, text, installation.Options{
 		Overrides: []string{"--configmap=" + settings.Namespace + "/" + settings.Name, "--watch-ingress-without-class"},
 	})
@@ -113,7 +119,7 @@ func translateText(ctx context.Context, text *bytes.Buffer) ([]finding.Finding, 
 	if err != nil {
 		return nil, err
 	}
-	all := translation.AllFindings()
+	all = translation.AllFindings()
 	for _, problem := range in.Problems {
 		all = append(all, problem.Finding)
 	}
