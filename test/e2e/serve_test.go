@@ -73,6 +73,13 @@ func TestEditsApplyWithNoFailedRequest(t *testing.T) {
 	socket.Check(t)
 }
 
+func TestAGuardThatCannotBeReadStopsTheStart(t *testing.T) {
+	t.Parallel()
+	manifests := ingress("shop") + ingress("admin", "auth-type: basic", "auth-secret: users", "ssl-redirect: false")
+	_, stderr := run(t, 2, manifests, "serve", "-f", "-", "--healthz-port="+freePort(t))
+	mustContain(t, stderr, "not serving", "<stdin>:", "Ingress default/admin", "put it in quotes")
+}
+
 func TestTLSFromStandardInput(t *testing.T) {
 	t.Parallel()
 	authority := traffic.NewAuthority(t)

@@ -27,12 +27,16 @@ type Live struct {
 }
 
 // Watch is Load for a set that Follow will keep up to date. The caller closes it.
+// The set is served, so a mistake that may hide a route or a protection is an error.
 func Watch(paths []string, stdin io.Reader) (*Live, error) {
 	w, err := newWatcher()
 	if err != nil {
 		return nil, err
 	}
 	set, err := load(paths, stdin, w)
+	if err == nil {
+		err = set.refuseLosses()
+	}
 	if err != nil {
 		w.Close()
 		return nil, err

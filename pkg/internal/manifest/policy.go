@@ -21,3 +21,14 @@ func keepTargets(object translate.Object) bool {
 	}
 	return true
 }
+
+// hasTargets reports whether an object is a policy that names any.
+func hasTargets(object translate.Object) bool {
+	switch policy := object.(type) {
+	case *edgev1alpha1.RoutePolicy:
+		return len(policy.Spec.TargetRefs) > 0
+	case *gatewayv1.BackendTLSPolicy:
+		return len(policy.Spec.TargetRefs) > 0
+	}
+	return false
+}

@@ -43,6 +43,8 @@ type Change struct {
 	Problems []Located
 	// Kept lists the malformed files whose last good content stays in effect.
 	Kept []string
+	// Withheld lists the malformed files that never had any, and of which only policies take effect.
+	Withheld []string
 }
 
 // Load reads files, folders with all below them, and stdin for the path "-".
@@ -83,15 +85,21 @@ func load(paths []string, stdin io.Reader, w *watcher) (*Set, error) {
 func (s *Set) apply(sources []source, removed []string) Change {
 	var change Change
 	before := map[translate.Key]*definition{}
+	var gone []*file
 	for _, path := range removed {
+		gone = append(gone, s.files[path])
 		s.replace(path, nil, before)
 		change.Files = append(change.Files, path)
 	}
 	for i, read := range inParallel(sources, source.read) {
 		src := sources[i]
-		if old := s.files[src.path]; old != nil && len(old.definitions) > 0 && read.malformed() {
-			read.definitions, read.workloads = old.definitions, old.workloads
-			change.Kept = append(change.Kept, src.path)
+		if read.malformed() {
+			if old := s.lastGood(src, gone); len(old.definitions) > 0 {
+				read.definitions, read.workloads = old.definitions, old.workloads
+				change.Kept = append(change.Kept, src.path)
+			} else if s.watcher != nil && read.withhold() {
+				change.Withheld = append(change.Withheld, src.path)
+			}
 		}
 		s.replace(src.path, &file{read, src.root, src.info}, before)
 		change.Files = append(change.Files, src.path)

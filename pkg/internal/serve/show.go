@@ -90,9 +90,12 @@ func (f *fileFeed) showChange(change manifest.Change, result translate.Result, r
 		files += " and " + terminal.Count(len(change.Files)-1, "other file")
 	}
 	outcome := terminal.Green.Text("applied")
-	if len(change.Kept) > 0 {
+	switch {
+	case len(change.Kept) > 0:
 		outcome = terminal.Red.Text("the last good content of " + strings.Join(change.Kept, ", ") + " keeps serving")
-	} else if result.Delta.Empty() {
+	case len(change.Withheld) > 0:
+		outcome = terminal.Red.Text("no route of " + strings.Join(change.Withheld, ", ") + " is served until that is mended")
+	case result.Delta.Empty():
 		outcome = terminal.Dim.Text("no effect on traffic")
 	}
 	page.Line(0, terminal.Dim.Text(time.Now().Format(time.TimeOnly)), terminal.Bold.Text(files+" changed:"), outcome)
