@@ -11,15 +11,17 @@ import (
 	"go.uber.org/zap"
 
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/router"
 )
 
 // unit is what the proxy keeps of a resource.
 type unit struct {
-	// entry is the last that could be read; a change of secret rebuilds from it.
-	entry model.Entry
+	// hash is that of the last entry that could be read. A change of secret
+	// rebuilds from its body, which is kept only if it reads one.
+	hash  model.Hash
+	body  []byte
 	holds *holds
-	// host has the names of a Host, to take them back.
-	host *model.Host
+	host  *host
 }
 
 // buildOrder has each kind after those that it refers to.
@@ -29,14 +31,18 @@ func byBuildOrder(a, b model.Key) int {
 	return cmp.Or(slices.Index(buildOrder, a.Kind)-slices.Index(buildOrder, b.Kind), a.Compare(b))
 }
 
-// Apply implements model.Receiver. It keeps the bodies of the entries, and
+// Apply implements model.Receiver. It may keep the bodies of the entries, and
 // never changes them.
 func (p *Proxy) Apply(delta model.Delta) []model.Rejection {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	put, gone := p.changes(delta)
+	type release struct {
+		key  model.Key
+		held *holds
+	}
 	var rejections []model.Rejection
-	var released []*holds
+	var released []release
 	for _, key := range gone {
 		if key.Kind == model.KindSecret {
 			delete(p.secrets, key.Name)
@@ -49,7 +55,7 @@ func (p *Proxy) Apply(delta model.Delta) []model.Rejection {
 		if p.units[key] == nil {
 			p.units[key] = &unit{}
 		}
-		released = append(released, p.build(p.units[key], put[key]))
+		released = append(released, release{key, p.build(p.units[key], put[key])})
 		rejections = append(rejections, p.rejected[key]...)
 	}
 	// New hosts show before what only old ones used is taken away.
@@ -64,10 +70,10 @@ func (p *Proxy) Apply(delta model.Delta) []model.Rejection {
 		set.publish()
 	}
 	for _, key := range gone {
-		released = append(released, p.units[key].holds)
+		released = append(released, release{key, p.units[key].holds})
 	}
-	for _, held := range released {
-		p.release(held)
+	for _, r := range released {
+		p.release(r.key, r.held)
 	}
 	for _, key := range gone {
 		p.remove(key)
@@ -100,7 +106,7 @@ func (p *Proxy) changes(delta model.Delta) (put map[model.Key]model.Entry, gone 
 	}
 	for _, entry := range delta.Put {
 		delete(leaving, entry.Key)
-		if known := p.units[entry.Key]; known == nil || known.entry.Hash != entry.Hash || p.rejected[entry.Key] != nil {
+		if known := p.units[entry.Key]; known == nil || known.hash != entry.Hash || p.rejected[entry.Key] != nil {
 			put[entry.Key] = entry
 		}
 	}
@@ -111,7 +117,7 @@ func (p *Proxy) changes(delta model.Delta) (put map[model.Key]model.Entry, gone 
 		}
 		for reader := range p.readers[changed.Name] {
 			if _, building := put[reader]; !building && !leaving[reader] {
-				put[reader] = p.units[reader].entry
+				put[reader] = model.Entry{Key: reader, Hash: p.units[reader].hash, Body: p.units[reader].body}
 			}
 		}
 	}
@@ -131,8 +137,9 @@ func (p *Proxy) build(u *unit, entry model.Entry) (replaced *holds) {
 		if delete(p.rejected, entry.Key); env.rejections != nil {
 			p.rejected[entry.Key] = env.rejections
 		}
+		env.finish()
 	}()
-	resource, err := entry.Decode()
+	resource, routes, err := p.decode(u, entry)
 	if err != nil {
 		env.reject(model.Origin{}, err)
 		return nil
@@ -149,12 +156,30 @@ func (p *Proxy) build(u *unit, entry model.Entry) (replaced *holds) {
 	case *model.Settings:
 		p.putSettings(resource, env)
 	case *model.Host:
-		p.putHost(u, resource, env)
+		p.putHost(u, resource, routes, env)
 	case *model.Listener:
 		p.putListener(resource, env)
 	}
-	replaced, u.entry, u.holds = u.holds, entry, env.holds
+	replaced, u.hash, u.body, u.holds = u.holds, entry.Hash, nil, env.holds
+	if len(env.holds.secrets) > 0 {
+		u.body = entry.Body
+	}
 	return replaced
+}
+
+// decode returns the routes of a host apart from it.
+func (p *Proxy) decode(u *unit, entry model.Entry) (model.Resource, []routeSource, error) {
+	entry, texts := entry.SplitRoutes()
+	resource, err := entry.Decode()
+	if err != nil || len(texts) == 0 {
+		return resource, nil, err
+	}
+	var last *router.Routes[*route]
+	if u.host != nil && p.recorder == nil {
+		last = u.host.table
+	}
+	routes, err := readRoutes(texts, last)
+	return resource, routes, err
 }
 
 func (p *Proxy) remove(key model.Key) {
@@ -191,7 +216,7 @@ func (p *Proxy) account(snapshot bool, changed []model.Key, rejections []model.R
 		delete(p.digests, key)
 		if u := p.units[key]; u != nil {
 			digest := fnv.New64a()
-			_, _ = digest.Write([]byte(u.entry.Hash))
+			_, _ = digest.Write([]byte(u.hash))
 			p.digests[key] = digest.Sum64()
 			loads.Hash ^= digest.Sum64()
 		}

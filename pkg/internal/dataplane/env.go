@@ -3,7 +3,6 @@ package dataplane
 import (
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
@@ -15,52 +14,86 @@ import (
 	"lintel.dev/lintel/pkg/internal/upstream"
 )
 
-// holds is the long-lived state that one version of a resource uses.
+// holds is the long-lived state that one version of a resource, or an action, uses.
 type holds struct {
-	key      model.Key
-	secrets  []string
+	// secrets has the version that was read of each, which is nil if it was missing.
+	secrets  map[string]*model.Secret
 	backends []*upstream.Backend
 	shared   []*sharedValue
+	actions  []*action
 }
 
-func (p *Proxy) release(held *holds) {
+func (p *Proxy) release(key model.Key, held *holds) {
 	if held == nil {
 		return
 	}
-	for _, name := range held.secrets {
-		if current := p.units[held.key].holds; current == held || !current.reads(name) {
-			if delete(p.readers[name], held.key); len(p.readers[name]) == 0 {
+	for name := range held.secrets {
+		if current := p.units[key].holds; current == held || !current.reads(name) {
+			if delete(p.readers[name], key); len(p.readers[name]) == 0 {
 				delete(p.readers, name)
 			}
 		}
 	}
+	p.releaseState(held)
+}
+
+func (p *Proxy) releaseState(held *holds) {
 	for _, backend := range held.backends {
 		p.upstream.Release(backend)
 	}
 	for _, value := range held.shared {
 		p.shared.release(value)
 	}
+	for _, a := range held.actions {
+		p.releaseAction(a)
+	}
 }
 
-func (h *holds) reads(secret string) bool { return h != nil && slices.Contains(h.secrets, secret) }
+func (h *holds) reads(secret string) (found bool) {
+	if h != nil {
+		_, found = h.secrets[secret]
+	}
+	return found
+}
 
-// env is the filter.Env of one resource, and collects what building it took.
+func (h *holds) note(secret string, version *model.Secret) {
+	if h.secrets == nil {
+		h.secrets = map[string]*model.Secret{}
+	}
+	h.secrets[secret] = version
+}
+
+// env is the filter.Env of one resource.
 type env struct {
 	proxy *Proxy
-	hash  model.Hash
-	// hosts is the set of a Host, and scope the part that is being built.
-	hosts      *hostSet
-	scope      Scope
-	holds      *holds
-	rejections []model.Rejection
+	// hosts is the set of a Host.
+	hosts *hostSet
+	*building
+}
+
+// building collects what building a resource took.
+type building struct {
+	key  model.Key
+	hash model.Hash
+	// scope is the part that is being built.
+	scope Scope
+	// holds is the resource's. owner is that too, or that of the action which is being built.
+	holds, owner *holds
+	rejections   []model.Rejection
 }
 
 var _ filter.Env = (*env)(nil)
 
-func (p *Proxy) newEnv(key model.Key) *env { return &env{proxy: p, holds: &holds{key: key}} }
+func (p *Proxy) newEnv(key model.Key) *env {
+	held := &holds{}
+	return &env{proxy: p, building: &building{key: key, holds: held, owner: held}}
+}
+
+// finish keeps the filters that hold on to the env from holding on to a version that is long gone.
+func (e *env) finish() { e.building = nil }
 
 func (e *env) reject(origin model.Origin, err error) {
-	e.rejections = append(e.rejections, model.Rejection{Key: e.holds.key, Hash: e.hash, Origin: origin, Reason: err.Error()})
+	e.rejections = append(e.rejections, model.Rejection{Key: e.key, Hash: e.hash, Origin: origin, Reason: err.Error()})
 }
 
 // chain builds the filters of one scope.
@@ -73,15 +106,20 @@ func (e *env) Chain(filters []model.Filter, last exchange.Handler) (exchange.Han
 	return chain.Build(filters, e, last, e.proxy.recorder.decorator(e.scope))
 }
 
-func (e *env) Secret(name string) (*model.Secret, error) {
-	if !e.holds.reads(name) {
-		e.holds.secrets = append(e.holds.secrets, name)
-	}
+// read returns a secret or nil, and has the resource built again when that changes.
+func (e *env) read(name string) *model.Secret {
+	secret := e.proxy.secrets[name]
+	e.holds.note(name, secret)
+	e.owner.note(name, secret)
 	if e.proxy.readers[name] == nil {
 		e.proxy.readers[name] = map[model.Key]struct{}{}
 	}
-	e.proxy.readers[name][e.holds.key] = struct{}{}
-	if secret := e.proxy.secrets[name]; secret != nil {
+	e.proxy.readers[name][e.key] = struct{}{}
+	return secret
+}
+
+func (e *env) Secret(name string) (*model.Secret, error) {
+	if secret := e.read(name); secret != nil {
 		return secret, nil
 	}
 	return nil, fmt.Errorf("the secret %s has not been delivered", name)
@@ -89,7 +127,7 @@ func (e *env) Secret(name string) (*model.Secret, error) {
 
 func (e *env) backend(name string) *upstream.Backend {
 	backend := e.proxy.upstream.Acquire(name)
-	e.holds.backends = append(e.holds.backends, backend)
+	e.owner.backends = append(e.owner.backends, backend)
 	return backend
 }
 
@@ -132,7 +170,7 @@ func (e *env) Share(key any, create func() (any, error)) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.holds.shared = append(e.holds.shared, shared)
+	e.owner.shared = append(e.owner.shared, shared)
 	return shared.value, nil
 }
 

@@ -29,6 +29,8 @@ type host struct {
 	// Host is without its filters and routes.
 	*model.Host
 	handler exchange.Handler
+	// table is for the next version to take routes from. It is nil if the host is closed.
+	table *router.Routes[*route]
 	// stream is nil unless the host's TLS connections are relayed.
 	stream *stream
 	// clientAuthorities is not nil if handshakes ask for a certificate.
@@ -42,19 +44,19 @@ func (p *Proxy) hostSet(name string) *hostSet {
 	return p.hostSets[name]
 }
 
-func (p *Proxy) putHost(u *unit, config *model.Host, env *env) {
+func (p *Proxy) putHost(u *unit, config *model.Host, routes []routeSource, env *env) {
 	set := p.hostSet(config.HostSet)
 	env.hosts = set
 	h := &host{Host: config}
 	var err error
-	if h.handler, err = h.compile(env); err != nil {
+	if h.handler, err = h.compile(routes, env); err != nil {
 		env.reject(model.Origin{}, err)
 		h.handler = closed(err)
 	}
-	config.Filters, config.Routes = nil, nil
+	config.Filters = nil
 
 	p.deleteHost(u)
-	u.host = config
+	u.host = h
 	p.counts.hosts.Hold(config)
 	if err := set.hosts.Put(config, h); err != nil {
 		env.reject(model.Origin{}, err)
@@ -70,7 +72,7 @@ func (p *Proxy) putHost(u *unit, config *model.Host, env *env) {
 	}
 }
 
-func (h *host) compile(env *env) (exchange.Handler, error) {
+func (h *host) compile(sources []routeSource, env *env) (exchange.Handler, error) {
 	if name := h.TLS.ClientAuthorities; name != "" {
 		secret, err := env.Secret(name)
 		if err != nil {
@@ -89,8 +91,9 @@ func (h *host) compile(env *env) (exchange.Handler, error) {
 		}
 		h.stream = relay
 	}
-	routes := &routing{table: compileRoutes(h.Routes, env), fallThrough: h.FallThrough}
-	return env.chain(ScopeHost, h.Filters, env.proxy.recorder.routing(h.Host, routes))
+	h.table = compileRoutes(sources, env)
+	routes := &routing{table: h.table, fallThrough: h.FallThrough}
+	return env.chain(ScopeHost, h.Filters, env.proxy.recorder.routing(sources, routes))
 }
 
 func (p *Proxy) deleteHost(u *unit) {
@@ -98,10 +101,10 @@ func (p *Proxy) deleteHost(u *unit) {
 		return
 	}
 	set := p.hostSet(u.host.HostSet)
-	set.hosts.Delete(u.host)
-	p.counts.hosts.Release(u.host)
+	set.hosts.Delete(u.host.Host)
+	p.counts.hosts.Release(u.host.Host)
 	for _, name := range u.host.TLS.Names {
-		set.names.Delete(name, certificateOwner(name, u.host))
+		set.names.Delete(name, certificateOwner(name, u.host.Host))
 	}
 	delete(set.roomy, u.host.Name)
 }

@@ -97,7 +97,7 @@ func (p *Proxy) bindListeners() (rejections []model.Rejection) {
 		case l.bindErr == nil && failedBefore:
 			delete(p.rejected, key)
 		case l.bindErr != nil && !failedBefore:
-			p.rejected[key] = []model.Rejection{{Key: key, Hash: p.units[key].entry.Hash, Reason: l.bindErr.Error()}}
+			p.rejected[key] = []model.Rejection{{Key: key, Hash: p.units[key].hash, Reason: l.bindErr.Error()}}
 			rejections = append(rejections, p.rejected[key]...)
 		}
 		// A port that is added later, and is busy, takes no proxy out of service.

@@ -75,6 +75,7 @@ type Proxy struct {
 	secrets   map[string]*model.Secret
 	readers   map[string]map[model.Key]struct{}
 	shared    sharedState
+	actions   map[actionKey]*action
 	hostSets  map[string]*hostSet
 	listeners map[string]*listener
 }
@@ -102,7 +103,7 @@ func New(options Options) *Proxy {
 		options: options, registry: prometheus.NewRegistry(), upstream: upstream.NewManager(),
 		units: map[model.Key]*unit{}, secrets: map[string]*model.Secret{}, readers: map[string]map[model.Key]struct{}{},
 		rejected: map[model.Key][]model.Rejection{}, digests: map[model.Key]uint64{}, shared: sharedState{logger: options.Logger, values: map[any]*sharedValue{}},
-		hostSets: map[string]*hostSet{}, listeners: map[string]*listener{},
+		actions: map[actionKey]*action{}, hostSets: map[string]*hostSet{}, listeners: map[string]*listener{},
 	}
 	p.complaints = options.Logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
 		return zapcore.NewSamplerWithOptions(core, time.Second, complaintsPerSecond, complaintsSampled)

@@ -19,7 +19,7 @@ type recorder struct {
 	// progress counts the handlers that the request has entered.
 	progress int
 	// candidates are the routes of the host that is choosing.
-	candidates []model.Route
+	candidates []routeSource
 	callsMu    sync.Mutex
 }
 
@@ -53,11 +53,10 @@ func (r *recorder) passed(last exchange.Handler) exchange.Handler {
 	})
 }
 
-func (r *recorder) routing(host *model.Host, routes exchange.Handler) exchange.Handler {
+func (r *recorder) routing(candidates []routeSource, routes exchange.Handler) exchange.Handler {
 	if r == nil {
 		return routes
 	}
-	candidates := host.Routes
 	return exchange.HandlerFunc(func(x *exchange.Exchange) {
 		r.candidates = candidates
 		r.openRouting(x)
@@ -71,8 +70,9 @@ func (r *recorder) openRouting(x *exchange.Exchange) {
 	defer trial.Release()
 	for i := range r.candidates {
 		var alone router.Routes[struct{}]
-		candidate := Candidate{Route: &r.candidates[i]}
-		if alone.Add(candidate.Route.Match, struct{}{}) == nil {
+		candidate := Candidate{Route: r.candidates[i].config}
+		if rule, err := router.Compile(candidate.Route.Match); err == nil {
+			alone.Add(&rule, struct{}{})
 			_, candidate.Matches, _ = alone.Match(trial)
 		}
 		routing.Candidates = append(routing.Candidates, candidate)

@@ -15,41 +15,59 @@ import (
 // text that a path must start with, so the cost follows the length of the path
 // and not that of the list.
 type Routes[T any] struct {
-	root  node
-	rules []rule[T]
+	root    node
+	rules   []*Rule
+	targets []T
 }
 
-type rule[T any] struct {
-	path       model.PathMatch
+// Rule is a compiled model.Match. It never changes, and may be in several lists.
+type Rule struct {
+	path model.PathMatch
+	// start is the text in lower case that a path must start with.
+	start      string
 	pattern    *pattern.Pattern
 	conditions *conditions
-	target     T
 }
 
-// Add appends a match, which loses to all that were added before.
-func (r *Routes[T]) Add(match model.Match, target T) (err error) {
-	added := rule[T]{path: match.Path, target: target}
-	start := match.Path.Value
+// Compile returns an error that can be shown to the match's author.
+func Compile(match model.Match) (rule Rule, err error) {
+	rule.path, rule.start = match.Path, match.Path.Value
 	switch match.Path.Type {
 	case model.PathExact, model.PathSegments, model.PathPrefix, model.PathNamed:
 	case model.PathPattern:
-		added.pattern, err = pattern.Compile(model.Pattern{Source: match.Path.Value, IgnoreCase: match.Path.IgnoreCase})
-		start = literalStart(match.Path.Value)
+		rule.pattern, err = pattern.Compile(model.Pattern{Source: match.Path.Value, IgnoreCase: match.Path.IgnoreCase})
+		rule.start = literalStart(match.Path.Value)
 	default:
 		err = fmt.Errorf("this proxy does not know the path type %q; upgrade it", match.Path.Type)
 	}
 	if err != nil {
-		return err
+		return Rule{}, err
 	}
-	if added.conditions, err = compileConditions(match); err != nil {
-		return err
+	if folded := foldString(rule.start); folded != rule.start {
+		rule.start = folded
 	}
-	if match.Path.Type != model.PathNamed {
-		r.root.insert(foldString(start), len(r.rules))
-	}
-	r.rules = append(r.rules, added)
-	return nil
+	rule.conditions, err = compileConditions(match)
+	return rule, err
 }
+
+// Everything returns the rule that every request meets.
+func Everything() Rule { return Rule{path: model.PathMatch{Type: model.PathPrefix}} }
+
+// Grow makes room for so many more rules.
+func (r *Routes[T]) Grow(n int) {
+	r.rules, r.targets = slices.Grow(r.rules, n), slices.Grow(r.targets, n)
+}
+
+// Add appends a rule, which loses to all that were added before.
+func (r *Routes[T]) Add(rule *Rule, target T) {
+	if rule.path.Type != model.PathNamed {
+		r.root.insert(rule.start, len(r.rules))
+	}
+	r.rules, r.targets = append(r.rules, rule), append(r.targets, target)
+}
+
+// Targets returns those of all rules, which nobody may change.
+func (r *Routes[T]) Targets() []T { return r.targets }
 
 // Match returns the target of the first match that holds, and leaves the groups
 // of its pattern in the exchange. After an error the request must be refused.
@@ -59,7 +77,7 @@ func (r *Routes[T]) Match(x *exchange.Exchange) (target T, found bool, err error
 	slices.Sort(candidates)
 	for _, index := range candidates {
 		if found, err = r.rules[index].holds(x); found || err != nil {
-			return r.rules[index].target, found, err
+			return r.targets[index], found, err
 		}
 	}
 	return target, false, nil
@@ -69,13 +87,13 @@ func (r *Routes[T]) Match(x *exchange.Exchange) (target T, found bool, err error
 func (r *Routes[T]) Named(name string) (target T, found bool) {
 	for i := range r.rules {
 		if path := r.rules[i].path; path.Type == model.PathNamed && path.Value == name {
-			return r.rules[i].target, true
+			return r.targets[i], true
 		}
 	}
 	return target, false
 }
 
-func (r *rule[T]) holds(x *exchange.Exchange) (bool, error) {
+func (r *Rule) holds(x *exchange.Exchange) (bool, error) {
 	if r.conditions != nil {
 		if met, err := r.conditions.met(&x.Request); !met {
 			return false, err

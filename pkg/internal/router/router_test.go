@@ -57,14 +57,20 @@ func naiveMatch(match model.Match, method, path string) bool {
 	}
 }
 
+func compile(t rapid.TB, match model.Match) *router.Rule {
+	rule, err := router.Compile(match)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &rule
+}
+
 func TestRoutesAgreeWithANaiveMatcher(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		list := rapid.SliceOfN(matches, 0, 24).Draw(t, "matches")
 		var routes router.Routes[int]
 		for i, match := range list {
-			if err := routes.Add(match, i); err != nil {
-				t.Fatal(err)
-			}
+			routes.Add(compile(t, match), i)
 		}
 		path := "/" + joined("", 5, "a", "b", "A", "/").Draw(t, "path")
 		x := exchange.New(t.Context(), nil, nil)
@@ -83,8 +89,8 @@ func TestRoutesAgreeWithANaiveMatcher(t *testing.T) {
 func TestHeaderAndQueryConditions(t *testing.T) {
 	var routes router.Routes[string]
 	anyPath := model.PathMatch{Type: model.PathPrefix, Value: "/"}
-	_ = routes.Add(model.Match{Path: anyPath, Headers: []model.ValueMatch{{Name: "X-Plan", Value: "^go", Pattern: true}}}, "header")
-	_ = routes.Add(model.Match{Path: anyPath, Query: []model.ValueMatch{{Name: "plan", Value: "a b"}}}, "query")
+	routes.Add(compile(t, model.Match{Path: anyPath, Headers: []model.ValueMatch{{Name: "X-Plan", Value: "^go", Pattern: true}}}), "header")
+	routes.Add(compile(t, model.Match{Path: anyPath, Query: []model.ValueMatch{{Name: "plan", Value: "a b"}}}), "query")
 	for _, test := range []struct{ target, plan, want string }{
 		{"/", "gold", "header"}, {"/?x=%&plan=a+b", "tin", "query"}, {"/?Plan=a+b", "tin", ""},
 	} {

@@ -120,6 +120,9 @@ func (l *ledger) replaceEntries(n *node, old, current []published) {
 }
 
 func (l *ledger) replaceReports(n *node, old, findings []finding.Finding) {
+	if slices.Equal(old, findings) {
+		return
+	}
 	for _, f := range old {
 		if delete(l.reports[f.Object], n); len(l.reports[f.Object]) == 0 {
 			delete(l.reports, f.Object)

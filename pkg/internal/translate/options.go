@@ -74,6 +74,8 @@ type Options struct {
 
 	// Admission adds the checks that apply to a submitted object but not to a stored one.
 	Admission bool
+	// Crowd is the number of routes from which a host is crowded; zero is the default. No result depends on it.
+	Crowd int
 }
 
 // HostOwnership says who may add routes to a host.

@@ -25,6 +25,19 @@ type draft struct {
 	out model.Route
 }
 
+// draftUnit builds and encodes a draft. It is named by what never changes, so an edit makes a new unit.
+type draftUnit struct {
+	listener *listener
+	route    *route
+	rule     *rule
+	match    *match
+}
+
+func (u draftUnit) Translate(c *translate.Context) model.RouteText {
+	d := &draft{c: c, listener: u.listener, route: u.route, rule: u.rule, match: *u.match}
+	return new(d.build()).Text()
+}
+
 // group names the proxies that serve the route. What it refers to must be published to them.
 func (d *draft) group() string { return d.listener.gateway.group }
 

@@ -36,15 +36,16 @@ func (u hostUnit) Translate(c *translate.Context) struct{} {
 		return struct{}{}
 	}
 	l, out := listeners[0], u.blank()
+	var routes []model.RouteText
 	switch {
 	case l.protocol != gatewayv1.TLSProtocolType:
-		u.addRoutes(c, out, listeners)
+		routes = u.routes(c, out, listeners)
 	case l.badCertificate.none():
 		// Without a certificate the stream would pass TLS through.
 		out.Stream = streamOf(c, l, u.name)
 	}
 	own, shared := u.name == l.hostname, u.port.group == ""
-	if !own && out.Stream == nil && len(out.Routes) == 0 {
+	if !own && out.Stream == nil && len(routes) == 0 {
 		return struct{}{}
 	}
 	// On the Ingress proxies, what no route takes is left to the Ingresses.
@@ -61,7 +62,7 @@ func (u hostUnit) Translate(c *translate.Context) struct{} {
 	if l.clients != (clientValidation{}) {
 		out.TLS.ClientAuthorities, out.TLS.RequireClient = sendAuthorities(c, u.port.group, l.clients.authorities), l.clients.required
 	}
-	c.Publish(out)
+	c.PublishHost(out, routes)
 	return struct{}{}
 }
 
@@ -86,29 +87,36 @@ func (u presentedCertificate) Translate(c *translate.Context) struct{} {
 	return struct{}{}
 }
 
-func (u hostUnit) addRoutes(c *translate.Context, out *model.Host, listeners []*listener) {
-	var drafts []*draft
+// routes returns those of the host, and gives it the filter that counts them.
+func (u hostUnit) routes(c *translate.Context, out *model.Host, listeners []*listener) []model.RouteText {
+	var drafts []draftUnit
 	count := &metrics.Count{Names: []string{cmp.Or(u.name, model.CatchAll)}}
 	for _, l := range listeners {
 		for _, rt := range routesFor(c, l, u.name) {
 			count.Objects = append(count.Objects, metrics.Object{Namespace: rt.key.Namespace, Name: rt.key.Name})
 			for _, r := range rt.rules {
-				for _, m := range r.matches {
-					drafts = append(drafts, &draft{c: c, listener: l, route: rt, rule: r, match: m})
+				for i := range r.matches {
+					drafts = append(drafts, draftUnit{l, rt, r, &r.matches[i]})
 				}
 			}
 		}
 	}
-	slices.SortStableFunc(drafts, func(a, b *draft) int {
+	slices.SortStableFunc(drafts, func(a, b draftUnit) int {
 		if order := slices.Compare(b.match.rank[:], a.match.rank[:]); order != 0 {
 			return order
 		}
 		return routesByAge(a.route, b.route)
 	})
-	for _, d := range drafts {
-		out.Routes = append(out.Routes, d.build())
+	routes := make([]model.RouteText, len(drafts))
+	for i, d := range drafts {
+		if c.Crowded(len(drafts)) {
+			routes[i] = translate.Read(c, d)
+		} else {
+			routes[i] = d.Translate(c)
+		}
 	}
 	if c.Options().Metrics.Enabled && len(drafts) > 0 {
 		out.Filters = []model.Filter{model.NewFilter(metrics.Config{Count: count})}
 	}
+	return routes
 }

@@ -128,7 +128,7 @@ func shareBackendTLS(h *host) {
 	if shared.from == nil {
 		return
 	}
-	remember(&h.notes, shared)
+	h.backendTLSFrom = shared.from
 	heirs := slices.DeleteFunc(slices.Clone(h.ingresses), func(in *ingress) bool {
 		return proxySSLSecret.annotates(in) || !usesProxySSL(backendProtocol.get(in))
 	})
@@ -143,9 +143,10 @@ func applyBackendTLS(r *route) {
 	}
 	chosen, found := recall[backendTLS](r.ingress.notes)
 	if !found {
-		if chosen, found = recall[backendTLS](r.host.notes); !found {
+		if r.host.backendTLSFrom == nil {
 			return
 		}
+		chosen, _ = recall[backendTLS](r.host.backendTLSFrom.notes)
 	}
 	chosen.FollowClient = r.out.Transport.TLS.FollowClient
 	for _, part := range proxySSLName.get(chosen.from) {
@@ -168,7 +169,7 @@ func (r *route) fixedValue(part model.Part) (string, bool) {
 	case "namespace":
 		return r.ingress.key.Namespace, true
 	case "host", "server_name", "best_http_host", "http_host":
-		oneName := !r.host.catchAll() && !strings.HasPrefix(r.host.name, "*.") && len(r.host.out.Aliases)+len(r.host.out.PatternAliases) == 0
+		oneName := !r.host.catchAll() && !strings.HasPrefix(r.host.name, "*.") && !r.host.aliased
 		return r.host.name, oneName
 	}
 	return "", false

@@ -97,7 +97,7 @@ type alternative struct {
 	path    *rulePath
 }
 
-// alternatives is the host's note of the canary of each main backend.
+// alternatives has the canary of each main backend of a host.
 type alternatives map[servicePort]alternative
 
 func attachCanaries(h *host) {
@@ -120,10 +120,9 @@ func attachCanaries(h *host) {
 			}
 		}
 	}
-	remember(&h.notes, attached)
 	for _, r := range h.routes {
-		if alt, split := attached[r.path.service]; split && !alt.ingress.claims(h.name, r.path.claim()) {
-			h.reportSpill(alt, r)
+		if r.canary = attached[r.path.service]; r.canary.ingress != nil && !r.canary.ingress.claims(h.name, r.path.claim()) {
+			h.reportSpill(r.canary, r)
 		}
 	}
 }
@@ -154,9 +153,8 @@ func (attached alternatives) attach(h *host, alt alternative, main *route) {
 }
 
 func splitRoute(r *route) {
-	attached, _ := recall[alternatives](r.host.notes)
-	alt, split := attached[r.path.service]
-	if !split || !r.servedByService() {
+	alt := r.canary
+	if alt.ingress == nil || !r.servedByService() {
 		return
 	}
 	config, _ := recall[canary.Config](alt.ingress.notes)

@@ -170,9 +170,8 @@ func reportOverruled(h *host, in, owner *ingress) {
 
 // reportPlainRoute warns where plain HTTP gets around a certificate that is required.
 func reportPlainRoute(r *route) {
-	policy, _ := filterOf[clientcert.Config](r.host.filters)
 	_, redirects := filterOf[httpsredirect.Config](r.filters)
-	if policy.Mode == clientcert.Required && policy.Subject == nil && !redirects && !r.needsNoAuth() && authTLSSecret.annotates(r.ingress) {
+	if r.host.takesAnyCertified && !redirects && !r.needsNoAuth() && authTLSSecret.annotates(r.ingress) {
 		r.report(authTLSSecret.on(r).warning("plain HTTP reaches "+r.host.String()+" with no certificate", "set force-ssl-redirect to true"))
 	}
 }

@@ -3,20 +3,20 @@ package nginx
 import (
 	"cmp"
 
+	"lintel.dev/lintel/pkg/internal/filter/clientcert"
 	"lintel.dev/lintel/pkg/internal/finding"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/translate"
+	"lintel.dev/lintel/pkg/internal/translate/nginx/snippet"
 	"lintel.dev/lintel/pkg/internal/translate/policy"
 )
 
 // host is one host name under construction. It is the argument of the host hook.
 type host struct {
 	step
-	name string
+	hostView
 	// ingresses are those that serve the host, oldest first. Canaries and refused ones are apart.
 	ingresses, canaries, refused []*ingress
-	// regex means that all paths are patterns, since one Ingress asked for that.
-	regex bool
 	// routes come from rules and default backends, and get the route hooks.
 	routes []*route
 	// added are the routes that hooks add, complete as they are.
@@ -26,6 +26,22 @@ type host struct {
 	notes   notes
 	// out gets its filters and routes last.
 	out model.Host
+}
+
+// hostView is all that a route may know of its host. It is comparable, so that a route
+// of a crowded host is built again only if this changes.
+type hostView struct {
+	name string
+	// regex means that all paths are patterns, since one Ingress asked for that.
+	regex bool
+	// aliased means that it has other names too.
+	aliased bool
+	// backendTLSFrom is the Ingress whose proxy-ssl annotations are the default, if any.
+	backendTLSFrom *ingress
+	// takesAnyCertified means that a client needs a certificate, whatever its subject.
+	takesAnyCertified bool
+	// snippets is nil unless any snippet reaches the host.
+	snippets *snippet.Site
 }
 
 // addedRoute competes with the rules as a location does in nginx: exact ones
@@ -38,10 +54,10 @@ type addedRoute struct {
 
 func (h *host) layers() (annotations, configMap *values) { return h.config.layers() }
 
-func (h *host) catchAll() bool { return h.name == model.CatchAll }
+func (h *hostView) catchAll() bool { return h.name == model.CatchAll }
 
 // String names the host in a finding.
-func (h *host) String() string {
+func (h *hostView) String() string {
 	if h.catchAll() {
 		return "the catch-all host"
 	}
@@ -69,9 +85,10 @@ func (name hostUnit) Translate(c *translate.Context) struct{} {
 	for _, f := range h.config.catalog.features {
 		isolate(f, f.host, h, h.routes[0].ingress.key, h.close)
 	}
-	for _, r := range h.routes {
-		r.build()
-	}
+	h.aliased = len(h.out.Aliases)+len(h.out.PatternAliases) > 0
+	certificates, _ := filterOf[clientcert.Config](h.filters)
+	h.takesAnyCertified = certificates.Mode == clientcert.Required && certificates.Subject == nil
+	kept := h.buildRoutes()
 	// A snippet's locations escape the annotations, as in nginx, but not their Ingress's RoutePolicy.
 	for i := range h.added {
 		if origin := h.added[i].Origin; origin.Kind == translate.Ingress {
@@ -79,13 +96,19 @@ func (name hostUnit) Translate(c *translate.Context) struct{} {
 		}
 	}
 	h.out.Filters = h.filters.encode()
-	h.out.Routes = h.orderRoutes()
-	c.Publish(&h.out)
+	ordered := h.orderRoutes()
+	routes := make([]model.RouteText, len(ordered))
+	for i, r := range ordered {
+		if routes[i] = kept[r]; routes[i] == "" {
+			routes[i] = r.Text()
+		}
+	}
+	c.PublishHost(&h.out, routes)
 	return struct{}{}
 }
 
 func newHost(c *translate.Context, name string) *host {
-	h := &host{step: step{c, translate.Read(c, configUnit{})}, name: name, out: model.Host{HostSet: hostSet, Name: name}}
+	h := &host{step: step{c, translate.Read(c, configUnit{})}, hostView: hostView{name: name}, out: model.Host{HostSet: hostSet, Name: name}}
 	members, intruders := ingressesOn(c, name)
 	for _, in := range intruders {
 		h.reportIntruder(in.at(in.hostField(name)), h.String(), reservedBy(c, name))

@@ -1,10 +1,6 @@
 package nginx
 
-import (
-	"slices"
-
-	"lintel.dev/lintel/pkg/internal/filter/metrics"
-)
+import "lintel.dev/lintel/pkg/internal/filter/metrics"
 
 var metricsFeature = feature{
 	title: "Metrics",
@@ -19,9 +15,10 @@ var metricsFeature = feature{
 			return
 		}
 		count := &metrics.Count{Names: append([]string{h.name}, h.out.Aliases...)}
+		counted := map[metrics.Object]bool{}
 		for _, r := range h.routes {
-			if object := (metrics.Object{Namespace: r.out.Origin.Namespace, Name: r.out.Origin.Name}); !slices.Contains(count.Objects, object) {
-				count.Objects = append(count.Objects, object)
+			if object := (metrics.Object{Namespace: r.out.Origin.Namespace, Name: r.out.Origin.Name}); !counted[object] {
+				count.Objects, counted[object] = append(count.Objects, object), true
 			}
 		}
 		h.filters.add(metrics.Config{Count: count})

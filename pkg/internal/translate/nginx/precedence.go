@@ -8,15 +8,24 @@ import (
 	"lintel.dev/lintel/pkg/internal/model"
 )
 
-// orderRoutes turns nginx's way of choosing a location into a list in which the first match wins.
-func (h *host) orderRoutes() []model.Route {
-	slices.SortStableFunc(h.routes, func(a, b *route) int {
-		return cmp.Or(longestFirst(a.path.text, b.path.text), b.rootRank()-a.rootRank())
-	})
+// location is a route that competes for a place.
+type location struct {
+	*model.Route
+	beatsPatterns bool
+}
 
-	var exact, patterns []model.Route
-	var prefixes []addedRoute
-	sort := func(r addedRoute) {
+// orderRoutes turns nginx's way of choosing a location into a list in which the first match wins.
+// It changes no route: where it needs another, it makes a copy.
+func (h *host) orderRoutes() []*model.Route {
+	slices.SortStableFunc(h.routes, func(a, b *route) int {
+		if order := longestFirst(a.path.text, b.path.text); order != 0 {
+			return order
+		}
+		return b.rootRank() - a.rootRank()
+	})
+	var exact, patterns []*model.Route
+	var prefixes []location
+	sort := func(r location) {
 		switch r.Match.Path.Type {
 		case model.PathExact:
 			exact = append(exact, r.Route)
@@ -26,12 +35,12 @@ func (h *host) orderRoutes() []model.Route {
 			prefixes = append(prefixes, r)
 		}
 	}
-	for _, r := range h.added {
-		sort(r)
+	for i := range h.added {
+		sort(location{&h.added[i].Route, h.added[i].beatsPatterns})
 	}
 	for _, r := range h.routes {
 		if r.out.Match.Path.Type == model.PathExact {
-			sort(addedRoute{Route: r.out})
+			sort(location{Route: &r.out})
 		}
 	}
 	for _, r := range h.routes {
@@ -39,18 +48,25 @@ func (h *host) orderRoutes() []model.Route {
 		case match.Type == model.PathExact:
 		case match.Type == model.PathPattern && !h.regex:
 			// A refused Ingress closes its patterns, but not over the longer paths of its neighbours.
-			prefixes = append(prefixes, addedRoute{Route: r.out})
+			prefixes = append(prefixes, location{Route: &r.out})
 		case match.Type == model.PathSegments && len(h.added) > 0 && !strings.HasSuffix(match.Value, "/"):
 			// In nginx these are two locations, and only the second can lose to a pattern.
-			sort(addedRoute{Route: withPath(r.out, model.PathExact, match.Value)})
-			sort(addedRoute{Route: withPath(r.out, model.PathPrefix, match.Value+"/")})
+			sort(location{Route: new(withPath(r.out, model.PathExact, match.Value))})
+			sort(location{Route: new(withPath(r.out, model.PathPrefix, match.Value+"/"))})
 		default:
-			sort(addedRoute{Route: r.out})
+			sort(location{Route: &r.out})
 		}
 	}
-	slices.SortStableFunc(prefixes, func(a, b addedRoute) int { return len(b.Match.Path.Value) - len(a.Match.Path.Value) })
+	slices.SortStableFunc(prefixes, func(a, b location) int { return len(b.Match.Path.Value) - len(a.Match.Path.Value) })
 	early, late := splitAtPatterns(prefixes, patterns)
 	return slices.Concat(exact, h.slashRedirects(), early, patterns, late)
+}
+
+func copies(routes []*model.Route) (all []model.Route) {
+	for _, r := range routes {
+		all = append(all, *r)
+	}
+	return all
 }
 
 // rootRank puts the host's root before an Exact /. As patterns the two are equal, and the latter must not take every path.
@@ -71,7 +87,7 @@ func withPath(r model.Route, how model.PathType, path string) model.Route {
 // splitAtPatterns returns the prefixes to try before the patterns, and those to
 // try after. One that lies within a prefix which beats patterns must come before
 // that, and so tries the patterns itself.
-func splitAtPatterns(prefixes []addedRoute, patterns []model.Route) (early, late []model.Route) {
+func splitAtPatterns(prefixes []location, patterns []*model.Route) (early, late []*model.Route) {
 	var strong []string
 	for _, r := range prefixes {
 		if r.beatsPatterns {
@@ -83,8 +99,9 @@ func splitAtPatterns(prefixes []addedRoute, patterns []model.Route) (early, late
 		case r.beatsPatterns:
 			early = append(early, r.Route)
 		case slices.ContainsFunc(strong, func(prefix string) bool { return strings.HasPrefix(r.Match.Path.Value, prefix) }):
-			r.Nested = slices.Concat(r.Nested, patterns)
-			early = append(early, r.Route)
+			nesting := *r.Route
+			nesting.Nested = slices.Concat(r.Nested, copies(patterns))
+			early = append(early, &nesting)
 		default:
 			late = append(late, r.Route)
 		}

@@ -155,7 +155,10 @@ func redirectRoot(h *host) {
 }
 
 // slashRedirects answers /a with a redirect to /a/, where a rule has the latter and none the former.
-func (h *host) slashRedirects() []model.Route {
+func (h *host) slashRedirects() []*model.Route {
+	if !slices.ContainsFunc(h.routes, func(r *route) bool { return r.path.text != "/" && strings.HasSuffix(r.path.text, "/") }) {
+		return nil
+	}
 	taken := map[string]bool{"": true}
 	for _, r := range h.added {
 		taken[r.Match.Path.Value] = true
@@ -163,7 +166,7 @@ func (h *host) slashRedirects() []model.Route {
 	for _, r := range h.routes {
 		taken[r.path.text] = true
 	}
-	var redirects []model.Route
+	var redirects []*model.Route
 	for _, r := range h.routes {
 		bare, slashed := strings.CutSuffix(r.path.text, "/")
 		if !slashed || taken[bare] || r.out.Match.Path.Type == model.PathPattern || r.out.Closed != "" {
@@ -174,7 +177,7 @@ func (h *host) slashRedirects() []model.Route {
 		config := r.redirectTo(http.StatusMovedPermanently, model.Literal(string(exchange.AppendEscapedPath(nil, []byte(r.path.text)))))
 		config.KeepQuery = true
 		kept := slices.DeleteFunc(slices.Clone(r.filters), func(f model.FilterConfig) bool { return !shapesOwnAnswers(f) })
-		redirects = append(redirects, withPath(model.Route{Origin: r.out.Origin, Filters: append(kept, config).encode()}, model.PathExact, bare))
+		redirects = append(redirects, new(withPath(model.Route{Origin: r.out.Origin, Filters: append(kept, config).encode()}, model.PathExact, bare)))
 	}
 	return redirects
 }

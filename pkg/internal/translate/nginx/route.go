@@ -11,11 +11,13 @@ import (
 // route is one path under construction. It is the argument of the route hook.
 type route struct {
 	step
-	host *host
+	host *hostView
 	// ingress is whose annotations apply. It is never nil, but may be builtin.
 	ingress *ingress
 	// path has no Service where the controller's default backend answers.
 	path *rulePath
+	// canary is that of its Service on this host, or zero.
+	canary alternative
 	// check is what a RoutePolicy asks of its backends.
 	check policy.Check
 
@@ -50,7 +52,11 @@ func (r *route) close(f finding.Finding) {
 }
 
 func (h *host) newRoute(in *ingress, p *rulePath) *route {
-	return &route{step: h.step, host: h, ingress: in, path: p, out: model.Route{
+	return newRoute(h.step, &h.hostView, in, p)
+}
+
+func newRoute(s step, host *hostView, in *ingress, p *rulePath) *route {
+	return &route{step: s, host: host, ingress: in, path: p, out: model.Route{
 		Closed: in.closed,
 		Origin: model.Origin{
 			Kind: in.key.Kind, Namespace: in.key.Namespace, Name: in.key.Name, Field: string(p.field),

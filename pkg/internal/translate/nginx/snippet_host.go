@@ -26,7 +26,7 @@ import (
 // nginxBodyLimit is that of a location for which nobody set one.
 const nginxBodyLimit = 1 << 20
 
-// applyServerSnippets leaves a *snippet.Site in the notes of a host that any snippet reaches.
+// applyServerSnippets gives a *snippet.Site to a host that any snippet reaches.
 func applyServerSnippets(h *host) {
 	global := snippetsOf(h.config.notes)
 	server, paths := []*snippet.Snippet{h.ownServerSnippet(), global.server}, []*snippet.Snippet{global.location}
@@ -36,9 +36,8 @@ func applyServerSnippets(h *host) {
 		used, paths = used || own != snippets{}, append(paths, own.location)
 	}
 	if used {
-		site := h.newSite(server, paths)
-		remember(&h.notes, site)
-		h.applySite(site)
+		h.snippets = h.newSite(server, paths)
+		h.applySite(h.snippets)
 	}
 }
 
@@ -75,7 +74,7 @@ func (h *host) newSite(server, paths []*snippet.Snippet) *snippet.Site {
 		Order: func(nested []snippet.Route) []model.Route {
 			inner := &host{step: h.step}
 			inner.addLocations(nested)
-			return inner.orderRoutes()
+			return copies(inner.orderRoutes())
 		},
 		Report: func(f finding.Finding) string {
 			if f.Severity == finding.Invalid {
@@ -156,7 +155,7 @@ func (h *host) bareFilters() []model.FilterConfig {
 	if rules, on := recall[waf.Config](h.config.notes); on {
 		bare.add(rules)
 	}
-	stand := &route{step: h.step, host: h, ingress: builtinIngress(h.config), filters: bare}
+	stand := &route{step: h.step, host: &h.hostView, ingress: builtinIngress(h.config), filters: bare}
 	addCustomErrors(stand)
 	return stand.filters
 }
@@ -198,8 +197,8 @@ func snippetDefaults(cfg *config) *snippet.Defaults {
 }
 
 func applyLocationSnippets(r *route) {
-	site, used := recall[*snippet.Site](r.host.notes)
-	if !used {
+	site := r.host.snippets
+	if site == nil {
 		return
 	}
 	own, global := snippetsOf(r.ingress.notes), snippetsOf(r.config.notes)

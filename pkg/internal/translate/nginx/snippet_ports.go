@@ -166,11 +166,11 @@ func (b portBook) unclaimedNames(server *snippet.ExtraServer, at place) []string
 }
 
 func (b portBook) publishServer(key model.Key, server *snippet.ExtraServer) {
-	h := &host{step: b.step, name: key.Name, out: model.Host{HostSet: key.HostSet, Name: key.Name}}
+	h := &host{step: b.step, hostView: hostView{name: key.Name}, out: model.Host{HostSet: key.HostSet, Name: key.Name}}
 	if strings.Contains(key.Name, "*") || strings.HasPrefix(key.Name, ".") {
 		h.out.Aliases = []string{key.Name} // A wildcard of nginx's is any number of labels.
 	}
 	h.applySite(h.newSite([]*snippet.Snippet{server.Snippet}, nil))
-	h.out.Closed, h.out.Filters, h.out.Routes = cmp.Or(server.Closed, h.out.Closed), h.filters.encode(), h.orderRoutes()
+	h.out.Closed, h.out.Filters, h.out.Routes = cmp.Or(server.Closed, h.out.Closed), h.filters.encode(), copies(h.orderRoutes())
 	b.c.Publish(&h.out)
 }
