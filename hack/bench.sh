@@ -14,6 +14,10 @@ Usage: hack/bench.sh [BENCHMARK] [FLAGS]
                   -update PAGE       write the tables and the chart: docs/performance.md
                   -profile FILE      only profile Lintel, on the first workload
   check           The time that `lintel check` takes for 5,000 Ingresses.
+  scale [PARTS]   Time and memory against a real API server, beside Traefik. PARTS is a
+                  pattern over Growth, Crowd, Secrets and Files. Flags: -sizes 500,5000,
+                  -routes-per-ingress N, -traefik=false; `scale -h` lists all. It needs
+                  what the suites of hack/test.sh need, and 8 GB of memory.
 
 The proxy benchmark needs Linux, two cores, and Debian's nginx-light, haproxy, wrk
 and nghttp2-client. It installs Traefik with micromamba.
@@ -43,10 +47,23 @@ check() {
   done
 }
 
+scale() {
+  local parts=.
+  if [[ "${1:--}" != -* ]]; then
+    parts=$1
+    shift
+  fi
+  use_control_plane
+  use_tools peers traefik
+  go build -o bin/ ./cmd/controller ./cmd/proxy ./cmd/lintel
+  go test -vet=off -tags=suite -c -o bin/scale.test ./test/scale
+  bin/scale.test -test.bench="$parts" -test.benchtime=1x "$@"
+}
+
 case "${1:-}" in
   -h | --help) usage ;;
   "" | -*) proxy "$@" ;;
-  proxy | check) "$@" ;;
+  proxy | check | scale) "$@" ;;
   *)
     usage >&2
     die "there is no benchmark named $1"
