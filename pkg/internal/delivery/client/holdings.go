@@ -19,9 +19,9 @@ const (
 // holdings is the proxy's account of what it was given, and of what became of it.
 type holdings struct {
 	// byKey has the version last given of each resource.
-	byKey map[model.Key]model.Entry
+	byKey map[model.Key]packed
 	// stillServed has the last good version of each resource whose newest one could not be read.
-	stillServed  map[model.Key]model.Entry
+	stillServed  map[model.Key]packed
 	rejections   map[model.Key][]model.Rejection
 	changed      time.Time
 	lastRejected diagnostics.Dump
@@ -30,7 +30,7 @@ type holdings struct {
 var _ diagnostics.Source = (*Client)(nil)
 
 func newHoldings() holdings {
-	return holdings{byKey: map[model.Key]model.Entry{}, stillServed: map[model.Key]model.Entry{}}
+	return holdings{byKey: map[model.Key]packed{}, stillServed: map[model.Key]packed{}}
 }
 
 // apply records a delta and the rejections that stand after it. It returns the keys that replicas must hear about.
@@ -44,8 +44,13 @@ func (h *holdings) apply(delta model.Delta, standing []model.Rejection) (changed
 		delete(h.stillServed, key)
 		changed = append(changed, key)
 	}
+	var scratch []byte
 	for _, entry := range delta.Put {
-		h.put(entry)
+		if h.byKey[entry.Key].hash != entry.Hash {
+			var next packed
+			next, scratch = pack(entry, scratch)
+			h.put(entry, next)
+		}
 		changed = append(changed, entry.Key)
 	}
 
@@ -59,7 +64,7 @@ func (h *holdings) apply(delta model.Delta, standing []model.Rejection) (changed
 		if !slices.Equal(rejections, before[key]) {
 			changed = append(changed, key)
 			rejected.Rejections = append(rejected.Rejections, rejections...)
-			rejected.Resources = append(rejected.Resources, h.byKey[key])
+			rejected.Resources = append(rejected.Resources, h.byKey[key].unpack(key, nil))
 		}
 	}
 	if len(rejected.Rejections) > 0 {
@@ -85,17 +90,13 @@ func (h *holdings) deletedBy(delta model.Delta) []model.Key {
 	return deleted
 }
 
-func (h *holdings) put(entry model.Entry) {
-	// The data plane keeps the body that it has of an unchanged resource, and one copy is enough.
-	if h.byKey[entry.Key].Hash == entry.Hash {
-		return
-	}
+func (h *holdings) put(entry model.Entry, next packed) {
 	served := h.served(entry.Key)
-	h.byKey[entry.Key] = entry
+	h.byKey[entry.Key] = next
 	delete(h.stillServed, entry.Key)
 	// A resource that is rejected in part is served as given, with some routes closed. To go
 	// back to its last version after a restart would open them without their new protection.
-	if h.rejections[entry.Key] != nil && served.Hash != "" {
+	if h.rejections[entry.Key] != nil && served.hash != "" {
 		if _, err := entry.Decode(); err != nil {
 			h.stillServed[entry.Key] = served
 		}
@@ -103,7 +104,7 @@ func (h *holdings) put(entry model.Entry) {
 }
 
 // served returns the version of a resource that is in effect.
-func (h *holdings) served(key model.Key) model.Entry {
+func (h *holdings) served(key model.Key) packed {
 	if entry, found := h.stillServed[key]; found {
 		return entry
 	}
@@ -111,7 +112,7 @@ func (h *holdings) served(key model.Key) model.Entry {
 }
 
 func (h *holdings) holding(key model.Key) wire.Holding {
-	return wire.Holding{Key: key, Hash: h.byKey[key].Hash, Rejections: h.rejections[key]}
+	return wire.Holding{Key: key, Hash: h.byKey[key].hash, Rejections: h.rejections[key]}
 }
 
 func groupRejections(rejections []model.Rejection) map[model.Key][]model.Rejection {
@@ -133,7 +134,7 @@ func (c *Client) Current() diagnostics.Dump {
 	defer c.mu.Unlock()
 	dump := diagnostics.Dump{Time: c.held.changed, Resources: make([]model.Entry, 0, len(c.held.byKey))}
 	for key := range c.held.byKey {
-		dump.Resources = append(dump.Resources, c.held.served(key))
+		dump.Resources = append(dump.Resources, c.held.served(key).unpack(key, nil))
 	}
 	for _, rejections := range c.held.rejections {
 		dump.Rejections = append(dump.Rejections, rejections...)

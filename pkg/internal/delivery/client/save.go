@@ -2,7 +2,11 @@ package client
 
 import (
 	"context"
+	"iter"
+	"maps"
 	"time"
+
+	"lintel.dev/lintel/pkg/internal/model"
 )
 
 const (
@@ -26,7 +30,7 @@ func (c *Client) keepSaved(ctx context.Context) {
 		}
 
 		start := time.Now()
-		err := c.options.Store.Save(c.Current().Resources)
+		err := c.options.Store.Save(c.inEffect())
 		c.metrics.saved(err)
 		if err != nil && !failing {
 			c.options.Logger.Errorw("Cannot save the configuration; serving goes on", "error", err)
@@ -38,6 +42,22 @@ func (c *Client) keepSaved(ctx context.Context) {
 		select {
 		case <-time.After(min(max(minRest, restFactor*time.Since(start)), maxRest)):
 		case <-ctx.Done():
+		}
+	}
+}
+
+// inEffect yields the configuration of this moment. Each body lasts only until the next.
+func (c *Client) inEffect() iter.Seq[model.Entry] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	all := maps.Clone(c.held.byKey)
+	maps.Copy(all, c.held.stillServed)
+	return func(yield func(model.Entry) bool) {
+		var entry model.Entry
+		for key, held := range all {
+			if entry = held.unpack(key, entry.Body); !yield(entry) {
+				return
+			}
 		}
 	}
 }

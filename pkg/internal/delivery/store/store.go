@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 
@@ -47,7 +48,7 @@ func Open(dir string) (*Store, error) {
 func (s *Store) Path() string { return s.path }
 
 // Save replaces the file. After a failure or a crash the old one is still whole.
-func (s *Store) Save(entries []model.Entry) error {
+func (s *Store) Save(entries iter.Seq[model.Entry]) error {
 	draft := s.path + ".new"
 	if err := write(draft, entries); err != nil {
 		// On a full disk the draft takes the very space that the next try needs.
@@ -64,22 +65,22 @@ func (s *Store) Save(entries []model.Entry) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-func write(path string, entries []model.Entry) error {
+func write(path string, entries iter.Seq[model.Entry]) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	buffer := bufio.NewWriter(file)
+	buffer := bufio.NewWriterSize(file, 64<<10)
 	return errors.Join(encode(buffer, model.Version, entries), buffer.Flush(), file.Sync(), file.Close())
 }
 
-func encode(out io.Writer, version int, entries []model.Entry) error {
+func encode(out io.Writer, version int, entries iter.Seq[model.Entry]) error {
 	sum := sha256.New()
 	encoder := json.NewEncoder(io.MultiWriter(out, sum))
 	if err := encoder.Encode(header{Version: version}); err != nil {
 		return err
 	}
-	for _, entry := range entries {
+	for entry := range entries {
 		if err := encoder.Encode(entry); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -21,7 +22,7 @@ var entries = []model.Entry{
 
 func encoded(tb testing.TB, version int) []byte {
 	var file bytes.Buffer
-	if err := encode(&file, version, entries); err != nil {
+	if err := encode(&file, version, slices.Values(entries)); err != nil {
 		tb.Fatal(err)
 	}
 	return file.Bytes()
@@ -40,10 +41,10 @@ func TestSaveAndLoad(t *testing.T) {
 		t.Errorf("Load() before any Save = %v, want ErrNotExist", err)
 	}
 	// A crash may have left a draft that is longer than the next one.
-	if err := errors.Join(os.WriteFile(s.Path()+".new", make([]byte, 1<<16), 0o600), s.Save(entries)); err != nil {
+	if err := errors.Join(os.WriteFile(s.Path()+".new", make([]byte, 1<<16), 0o600), s.Save(slices.Values(entries))); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Save([]model.Entry{{Body: []byte("not JSON")}}); err == nil {
+	if err := s.Save(slices.Values([]model.Entry{{Body: []byte("not JSON")}})); err == nil {
 		t.Error("Saved what cannot be encoded")
 	}
 

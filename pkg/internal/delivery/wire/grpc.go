@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/json"
 	"math"
 	"strings"
 	"time"
@@ -77,7 +76,7 @@ func Dial(ctx context.Context, address string, authorities *x509.CertPool, token
 	description := streamDescription()
 	// A resource larger than a chunk travels alone. Refusing it would end the
 	// stream again and again, and so hold up all the others.
-	stream, err := connection.NewStream(metadata.AppendToOutgoingContext(ctx, tokenHeader, tokenScheme+token),
+	stream, err := connection.NewStream(metadata.AppendToOutgoingContext(ctx, tokenHeader, tokenScheme+token, attachedHeader, "1"),
 		&description, "/"+service+"/"+method, grpc.ForceCodec(codec{}), grpc.MaxCallRecvMsgSize(math.MaxInt32))
 	return ProxyEnd{stream}, err
 }
@@ -95,10 +94,3 @@ func (c ControllerEnd) Token() string {
 func streamDescription() grpc.StreamDesc {
 	return grpc.StreamDesc{StreamName: method, ServerStreams: true, ClientStreams: true}
 }
-
-// codec carries the model's own encoding, so that a resource is encoded once for the wire, the disk and its hash.
-type codec struct{}
-
-func (codec) Name() string                           { return "json" }
-func (codec) Marshal(value any) ([]byte, error)      { return json.Marshal(value) }
-func (codec) Unmarshal(data []byte, value any) error { return json.Unmarshal(data, value) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
 
 	"lintel.dev/lintel/pkg/internal/model"
 )
@@ -31,6 +32,8 @@ type (
 	messageFrame struct {
 		Message
 		More bool `json:"more,omitempty"`
+		// Attached has the size of each entry's body, if those follow the frame.
+		Attached []int `json:"attached,omitempty"`
 	}
 )
 
@@ -86,9 +89,15 @@ func (c ControllerEnd) SendCounted(names []string) error {
 
 // Send sends an update.
 func (c ControllerEnd) Send(update Update) error {
-	sendPart := func(part model.Delta) error {
-		return c.stream.SendMsg(messageFrame{Message{Update: &Update{Delta: part}}, true})
+	attaches := len(metadata.ValueFromIncomingContext(c.Context(), attachedHeader)) > 0
+	send := func(update *Update, more bool) error {
+		frame := messageFrame{Message: Message{Update: update}, More: more}
+		if attaches {
+			return c.stream.SendMsg(attachingFrame(frame))
+		}
+		return c.stream.SendMsg(frame)
 	}
+	sendPart := func(part model.Delta) error { return send(&Update{Delta: part}, true) }
 	var err error
 	update.Delta.Put, err = sendLeading(update.Delta.Put, entrySize, func(chunk []model.Entry) error {
 		return sendPart(model.Delta{Put: chunk})
@@ -102,7 +111,7 @@ func (c ControllerEnd) Send(update Update) error {
 	if err != nil {
 		return err
 	}
-	return c.stream.SendMsg(messageFrame{Message: Message{Update: &update}})
+	return send(&update, false)
 }
 
 // Receive waits for the next whole report, whose holdings may have this many bytes.
