@@ -28,6 +28,12 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [bundles]
         operations: [CREATE, UPDATE]
+    # A Bundle can be paused or rolled back while the hub's controller is away.
+    matchConditions:
+      - name: changes-what-goes-out
+        expression: >-
+          oldObject == null || ['siteSelector', 'manifests', 'values', 'overrides', 'rollout'].exists(field,
+          object.spec[?field] != oldObject.spec[?field])
     admissionReviewVersions: [v1]
     failurePolicy: Fail
     sideEffects: None
