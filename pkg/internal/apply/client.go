@@ -5,15 +5,19 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/util/csaupgrade"
 )
 
 // rediscoverAfter keeps a set with many unknown kinds from running discovery for each.
@@ -91,7 +95,30 @@ func (c *remote) Apply(ctx context.Context, object *unstructured.Unstructured, o
 	if err != nil {
 		return nil, err
 	}
-	return resource.Apply(ctx, object.GetName(), object, options)
+	stored, err := resource.Apply(ctx, object.GetName(), object, options)
+	if apierrors.IsInvalid(err) && len(options.DryRun) == 0 && replaceLists(ctx, resource, object, options.FieldManager) == nil {
+		return resource.Apply(ctx, object.GetName(), object, options)
+	}
+	return stored, err
+}
+
+// replaceLists mends what server-side apply cannot. If somebody changes the key of a list's entry, such as the number of a
+// Service's port, the entry is theirs, and clashes with the one that is applied beside it. A merge patch replaces the list.
+func replaceLists(ctx context.Context, resource dynamic.ResourceInterface, object *unstructured.Unstructured, manager string) error {
+	patch, err := object.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	options := metav1.PatchOptions{FieldManager: manager, FieldValidation: metav1.FieldValidationStrict}
+	stored, err := resource.Patch(ctx, object.GetName(), types.MergePatchType, patch, options)
+	if err != nil {
+		return err
+	}
+	// What a patch has written, a later apply would not remove.
+	if patch, err = csaupgrade.UpgradeManagedFieldsPatch(stored, sets.New(manager), manager); patch != nil {
+		_, err = resource.Patch(ctx, object.GetName(), types.JSONPatchType, patch, options)
+	}
+	return err
 }
 
 func (c *remote) Delete(ctx context.Context, stored *unstructured.Unstructured) error {

@@ -97,6 +97,19 @@ func TestAgainstAnAPIServer(t *testing.T) {
 		t.Errorf("The Service has the labels %v", labels)
 	}
 
+	ports := func(list string) []string {
+		return append(slices.Clone(set), `{apiVersion: v1, kind: Service, metadata: {name: ports}, spec: {ports: [`+list+`]}}`)
+	}
+	const first, second = "{name: a, port: 80}", "{name: b, port: 90}"
+	expect("with two ports", a, ports(first+","+second), append(unchanged, Created)...)
+	kubectl(`patch service ports --type=json --patch=[{"op":"replace","path":"/spec/ports/0/port","value":81}]`)
+	expect("after a port's number has drifted", a, ports(first+","+second), append(unchanged, Updated)...)
+	expect("with the repaired port taken out", a, ports(second), append(unchanged, Updated)...)
+	if numbers := kubectl("get service ports -o jsonpath={.spec.ports[*].port}"); numbers != "90" {
+		t.Errorf("The Service has the ports %s", numbers)
+	}
+	expect("without the ports", a, set, append(unchanged, Pruned)...)
+
 	kubectl("create configmap theirs")
 	theirs := `{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs}}`
 	result = expect("with bad objects", a, []string{
