@@ -25,6 +25,9 @@ const (
 	reasonApplyFailed = "ApplyFailed"
 	reasonNotServed   = "NotServed"
 	reasonNoCounts    = "NoCounts"
+	reasonCutOff      = "CutOff"
+	reasonSteppedBack = "SteppedBack"
+	reasonResumed     = "Resumed"
 	reasonAborted     = "Aborted"
 	reasonWaiting     = "Waiting"
 	reasonStale       = "Stale"
@@ -79,6 +82,8 @@ type progress struct {
 	counted *overview.Overview
 	// reported is when the status last got new counts.
 	reported time.Time
+	// steppedBack is set while Fallback stands in for a Current that may have cut the site off.
+	steppedBack time.Time
 }
 
 func newBundle(w *Worker, name string) *bundle {
@@ -172,7 +177,7 @@ func (b *bundle) step(ctx context.Context) error {
 		return takeErr
 	}
 	b.converge(ctx)
-	if b.advance(ctx); b.due.IsZero() { // It has turned back.
+	if b.advance(ctx); b.due.IsZero() { // It wants other objects now.
 		b.converge(ctx)
 		b.advance(ctx)
 	}
@@ -195,7 +200,7 @@ func (b *bundle) converge(ctx context.Context) {
 	// Also at rest, in case somebody has deleted the copy. Going back must not wait for it, so the step reports a failure.
 	_ = b.save(ctx)
 	before := b.worker.meter.latest()
-	result, err := b.applier.Apply(ctx, b.Current.Objects)
+	result, err := b.applier.Apply(ctx, b.wanted().Objects)
 	b.progress.result, b.progress.passed, b.trouble = result, true, errors.Join(err, result.Err())
 
 	var written []string

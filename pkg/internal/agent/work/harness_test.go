@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -41,6 +42,8 @@ type fixture struct {
 	site   *worktest.Site
 	worker *Worker
 	stop   func()
+	// barred, if set, says whether the hub is out of reach.
+	barred atomic.Pointer[func() bool]
 }
 
 func scenario(t *testing.T, name string, test func(f *fixture)) {
@@ -59,6 +62,12 @@ func (f *fixture) start(site Site) {
 	f.worker = New(site, DefaultOptions())
 	var running sync.WaitGroup
 	running.Go(func() { _ = f.worker.Run(ctx) })
+	running.Go(func() {
+		f.worker.uplink.run(ctx, func(context.Context) bool {
+			barred := f.barred.Load()
+			return barred == nil || !(*barred)()
+		}, f.worker.wakeAll)
+	})
 	f.stop = func() {
 		cancel()
 		running.Wait()

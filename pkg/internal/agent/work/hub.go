@@ -73,6 +73,9 @@ func (w *Worker) Follow(ctx context.Context, client fleetclient.Interface, site,
 		Sites: client.FleetV1alpha1().Sites(), Name: site, Period: w.options.ReportPeriod, Describe: w.site.Describe, Overview: w.meter.latest,
 	}
 	var running sync.WaitGroup
+	running.Go(func() {
+		w.uplink.run(ctx, func(ctx context.Context) bool { return answersAnew(ctx, client.FleetV1alpha1().RESTClient()) }, w.wakeAll)
+	})
 	running.Go(func() { informer.RunWithContext(ctx) })
 	running.Go(func() { reporter.Run(ctx) })
 	context.AfterFunc(ctx, h.queue.ShutDown)

@@ -22,6 +22,8 @@ type Options struct {
 	// StateNamespace has the local copies.
 	StateNamespace            string
 	DriftPeriod, ReportPeriod time.Duration
+	// CutOffAfter is how long the hub may be out of reach from the moment of a change, or zero for ever.
+	CutOffAfter time.Duration
 }
 
 // DefaultOptions allow routing objects, but no Secrets and nothing that runs.
@@ -30,7 +32,10 @@ func DefaultOptions() Options {
 	for _, kind := range []string{"Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute", "ReferenceGrant", "BackendTLSPolicy"} {
 		kinds = append(kinds, kind+"."+gatewayGroup)
 	}
-	return Options{Kinds: kinds, Namespaces: []string{"*"}, StateNamespace: "lintel-bundles", DriftPeriod: 30 * time.Second, ReportPeriod: 30 * time.Second}
+	return Options{
+		Kinds: kinds, Namespaces: []string{"*"}, StateNamespace: "lintel-bundles",
+		DriftPeriod: 30 * time.Second, ReportPeriod: 30 * time.Second, CutOffAfter: 5 * time.Minute,
+	}
 }
 
 // AddFlags takes the present values as the defaults.
@@ -42,6 +47,8 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.StateNamespace, "state-namespace", o.StateNamespace, "Namespace whose Secrets hold the local copies of Bundles. No Bundle may write to it.")
 	flags.DurationVar(&o.DriftPeriod, "drift-period", o.DriftPeriod, "How often the objects of Bundles are checked and repaired.")
 	flags.DurationVar(&o.ReportPeriod, "report-period", o.ReportPeriod, "How often the site's report is made. It is sent to the hub only if it has changed.")
+	flags.DurationVar(&o.CutOffAfter, "cut-off-after", o.CutOffAfter,
+		"If the hub is out of reach for this long from the moment that a change is served, the site tries whether undoing it helps. 0 turns that off.")
 }
 
 func (o *Options) validate() error {
@@ -61,6 +68,9 @@ func (o *Options) validate() error {
 	}
 	if o.DriftPeriod <= 0 || o.ReportPeriod <= 0 {
 		errs = append(errs, errors.New("--drift-period and --report-period must be more than zero"))
+	}
+	if o.CutOffAfter < 0 {
+		errs = append(errs, errors.New("--cut-off-after must be zero or more"))
 	}
 	return errors.Join(errs...)
 }

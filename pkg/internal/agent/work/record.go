@@ -53,6 +53,8 @@ type trial struct {
 	After  tally.ByHost `json:"after"`
 	// Soaked is when the soak time ended, or zero until then.
 	Soaked time.Time `json:"soaked,omitzero"`
+	// Spared says that the change is known not to have cut the site off from its hub.
+	Spared bool `json:"spared,omitempty"`
 }
 
 type baseline struct {

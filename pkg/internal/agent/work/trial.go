@@ -29,6 +29,8 @@ const (
 func (b *bundle) advance(ctx context.Context) {
 	current := b.worker.meter.latest()
 	switch {
+	case !b.progress.steppedBack.IsZero():
+		b.awaitHub(ctx)
 	case b.Goal == fleet.AssignmentServing && b.progress.served.IsZero():
 		b.awaitServing(ctx, current)
 	case b.Trial != nil:
@@ -57,7 +59,6 @@ func (b *bundle) awaitServing(ctx context.Context, current *overview.Overview) {
 		if current != nil {
 			b.progress.servedThere = current.Updated
 		}
-		b.setStatus(fleet.AssignmentSoaking, "", "")
 		b.judge(ctx, current)
 	case b.Trial != nil && waited > b.Trial.Check.Deadline.Duration:
 		b.fail(reason, fmt.Sprintf("not served within %s: %s", b.Trial.Check.Deadline.Duration, waiting))
@@ -81,6 +82,10 @@ func (b *bundle) judge(ctx context.Context, current *overview.Overview) {
 
 	soak := t.Check.Soak.Duration
 	if t.Soaked.IsZero() {
+		if !b.sparesUplink(ctx) {
+			return
+		}
+		b.setStatus(fleet.AssignmentSoaking, "", "")
 		// Only counts that reach to its end complete a soak.
 		counted := soak == 0 || t.Scope.empty() || current != nil && current.Updated.Sub(p.servedThere) >= soak
 		switch elapsed := time.Since(p.served); {

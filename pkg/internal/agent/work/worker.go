@@ -33,6 +33,7 @@ type Worker struct {
 	site    Site
 	options Options
 	meter   meter
+	uplink  uplink
 	// loaded is closed once the local copies are read, and loadErr says why they are not.
 	loaded  chan struct{}
 	loadErr atomic.Pointer[error]
