@@ -38,6 +38,8 @@ type world struct {
 	injectorDown bool
 	// evicted has the pods whose eviction was asked for.
 	evicted []string
+	// memory, if set, outlasts each Restarter, as in a controller that does not crash.
+	memory map[attemptKey]attempt
 }
 
 func newWorld(t *testing.T, objects ...[]runtime.Object) *world {
@@ -66,6 +68,9 @@ func (w *world) restarter() *Restarter {
 	caches := informers.NewSharedInformerFactory(w.client, 0)
 	r := newRestarter(w.client, caches, "home", time.Minute)
 	r.now = func() time.Time { return w.now }
+	if w.memory != nil {
+		r.attempts = w.memory
+	}
 	apps := appsv1.SchemeGroupVersion
 	for kind, version := range map[string]schema.GroupVersion{
 		"Pod": corev1.SchemeGroupVersion, "PodDisruptionBudget": policyv1.SchemeGroupVersion,
@@ -127,12 +132,29 @@ func (w *world) deployment(name string) *appsv1.Deployment {
 	return d
 }
 
+func (w *world) update(d *appsv1.Deployment) {
+	_, err := w.client.AppsV1().Deployments(shop).Update(w.t.Context(), d, metav1.UpdateOptions{})
+	w.must(err)
+}
+
+// startsWithin calls each minute, has react follow each restart, and returns their minutes.
+func (w *world) startsWithin(period time.Duration, react func()) (minutes []int) {
+	for ; w.now.Sub(monday) < period; w.now = w.now.Add(time.Minute) {
+		report, err := w.restarter().Restart(w.t.Context(), w.request())
+		w.must(err)
+		if len(report.Started) > 0 {
+			minutes = append(minutes, int(w.now.Sub(monday).Minutes()))
+			react()
+		}
+	}
+	return minutes
+}
+
 // setRolling gives a Deployment pods of an older template, or takes them away.
 func (w *world) setRolling(name string, rolling bool) {
 	d := w.deployment(name)
 	d.Status.Replicas = d.Status.UpdatedReplicas + map[bool]int32{true: 1}[rolling]
-	_, err := w.client.AppsV1().Deployments(shop).UpdateStatus(w.t.Context(), d, metav1.UpdateOptions{})
-	w.must(err)
+	w.update(d)
 }
 
 // replace puts a new pod in the place of an old one.
@@ -142,6 +164,9 @@ func (w *world) replace(old, name string, ready bool) {
 	w.must(err)
 	w.must(pods.Delete(w.t.Context(), old, metav1.DeleteOptions{}))
 	pod.Name, pod.UID, pod.CreationTimestamp = name, types.UID(name), metav1.NewTime(w.now)
+	if d, err := w.client.AppsV1().Deployments(shop).Get(w.t.Context(), pod.Labels["app"], metav1.GetOptions{}); err == nil {
+		pod.Annotations = d.Spec.Template.Annotations
+	}
 	setReady(pod, ready)
 	w.must(w.client.Tracker().Add(pod))
 }

@@ -2,6 +2,7 @@ package restart
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 	backoffFactor = 3
 	// Pods that were made so long after the last attempt are a new incident, and not its outcome.
 	incidentGap = time.Hour
+	// attemptLasts is how long an attempt is kept in memory.
+	attemptLasts = 24 * time.Hour
 )
 
 // history is kept in an annotation of the workload, and is written together with each restart.
@@ -61,9 +64,23 @@ func (h history) evicted(pod types.UID) bool {
 	return false
 }
 
+type attemptKey struct {
+	workload types.UID
+	cause    Cause
+}
+
+func (p *pass) attemptKey(w *workload) attemptKey { return attemptKey{w.meta.UID, p.Cause} }
+
+func (p *pass) forgetOldAttempts() {
+	maps.DeleteFunc(p.attempts, func(_ attemptKey, a attempt) bool { return p.at.Sub(a.At) > attemptLasts })
+}
+
 // lastAttempt is zero if none was made for this goal and this incident.
 func (p *pass) lastAttempt(w *workload) attempt {
-	last := readHistory(w.meta).Causes[p.Cause]
+	last, stored := readHistory(w.meta).Causes[p.Cause]
+	if !stored {
+		last = p.attempts[p.attemptKey(w)]
+	}
 	itsOutcome := func(pod *corev1.Pod) bool { return pod.CreationTimestamp.Sub(last.At) < incidentGap }
 	if last.Goal != p.Goal || !slices.ContainsFunc(w.wrong, itsOutcome) {
 		return attempt{}

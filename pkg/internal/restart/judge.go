@@ -58,7 +58,7 @@ func (p *pass) judgeRollout(w *workload, pods census) *verdict {
 	switch {
 	case w.unobserved:
 		return underWay
-	case !w.rolling:
+	case !w.rolling && !w.restartPending():
 		return nil
 	case p.Urgency == Emergency && (!ours || w.evicts):
 		return nil // That rollout makes pods which cannot become ready.
@@ -91,13 +91,22 @@ func (p *pass) judgeHistory(w *workload) *verdict {
 		return underWay // The caches may not show its outcome yet.
 	}
 	if last.Count >= mostAttempts {
-		return say(v1alpha1.WorkloadGaveUp,
-			"%d restarts have not cured it; find out why, then restart it yourself, or remove its annotation %s", last.Count, historyAnnotation)
+		return p.giveUp(w, last)
 	}
 	if next := last.next(p.backoff); p.at.Before(next) {
 		return say(v1alpha1.WorkloadBackingOff, "%d restarts have not cured it; the next is due at %s", last.Count, next.UTC().Format(time.RFC3339))
 	}
 	return nil
+}
+
+func (p *pass) giveUp(w *workload, last attempt) *verdict {
+	if _, stored := readHistory(w.meta).Causes[p.Cause]; !stored {
+		return say(v1alpha1.WorkloadGaveUp,
+			"%d restarts have not cured it, and something undoes changes to it; delete its pods yourself, or have its operator restart it", last.Count)
+	}
+	delete(p.attempts, p.attemptKey(w)) // Whoever removes the annotation now does so on this advice.
+	return say(v1alpha1.WorkloadGaveUp,
+		"%d restarts have not cured it; find out why, then restart it yourself, or remove its annotation %s", last.Count, historyAnnotation)
 }
 
 func (p *pass) judgeTime() *verdict {

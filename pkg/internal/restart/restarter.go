@@ -50,6 +50,8 @@ type Restarter struct {
 
 	mu       sync.Mutex
 	refusals map[refusalKey]refusal
+	// attempts repeats the histories, since an operator may wipe its workload's annotations after each restart.
+	attempts map[attemptKey]attempt
 }
 
 // New belongs in a controller's constructor, before the informers start.
@@ -69,6 +71,7 @@ func newRestarter(client kubernetes.Interface, caches informers.SharedInformerFa
 		daemonSets:   apps.DaemonSets().Lister(),
 		budgets:      caches.Policy().V1().PodDisruptionBudgets().Lister(),
 		refusals:     map[refusalKey]refusal{},
+		attempts:     map[attemptKey]attempt{},
 	}
 }
 
@@ -90,6 +93,7 @@ func (r *Restarter) Restart(ctx context.Context, request Request) (Report, error
 		p.Hold = cmp.Or(p.Hold, "the Mesh's maintenance window is invalid: "+err.Error())
 	}
 	p.forgetOldRefusals()
+	p.forgetOldAttempts()
 
 	workloads := r.owners(request.Pods)
 	var due []*workload

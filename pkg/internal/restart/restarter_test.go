@@ -130,31 +130,62 @@ func TestOneWorkload(t *testing.T) {
 	}
 }
 
+// backoffMinutes are those of the five attempts, from a first wait of one minute.
+var backoffMinutes = []int{0, 1, 4, 13, 40}
+
 func TestBacksOffAndGivesUp(t *testing.T) {
 	w := newWorld(t, deployment("a", 1))
-	var times []time.Duration
-	for ; w.now.Sub(monday) < 3*time.Hour; w.now = w.now.Add(time.Minute) {
-		report, err := w.restarter().Restart(t.Context(), w.request())
-		w.must(err)
-		if len(report.Started) > 0 {
-			times = append(times, w.now.Sub(monday)/time.Minute)
-			w.replace("a-0", "a-0", true)
-		}
-	}
-	if want := []time.Duration{0, 1, 4, 13, 40}; !slices.Equal(times, want) {
-		t.Errorf("Restarted in the minutes %d, want %d", times, want)
+	roll := func() { w.replace("a-0", "a-0", true) }
+	if got := w.startsWithin(45*time.Minute, roll); !slices.Equal(got, backoffMinutes) {
+		t.Errorf("Restarted in the minutes %d, want %d", got, backoffMinutes)
 	}
 	w.expect(w.request(), "a:GaveUp")
 
-	rotation := w.request()
-	rotation.Cause, rotation.Goal = Rotation, "other"
-	w.expect(rotation, "a:Restarting*")
+	rotation := func(goal string) Request {
+		request := w.request()
+		request.Cause, request.Goal = Rotation, goal
+		return request
+	}
+	w.expect(rotation("other"), "a:Restarting*")
+	roll()
+	w.now = w.now.Add(3 * time.Hour)
 	w.expect(w.request(), "a:GaveUp")
-	rotation.Goal = "next"
-	w.expect(rotation, "a:Restarting*")
+	w.expect(rotation("next"), "a:Restarting*")
 
-	w.replace("a-0", "a-0", true) // Hours after the last attempt, this is a new incident.
+	roll() // Hours after the last attempt, this is a new incident.
 	w.expect(w.request(), "a:Restarting*")
+}
+
+func TestWipedHistoryIsNoLoop(t *testing.T) {
+	w := newWorld(t, deployment("a", 1))
+	w.memory = map[attemptKey]attempt{}
+	operators := w.deployment("a")
+	if got := w.startsWithin(3*time.Hour, func() { w.update(operators) }); !slices.Equal(got, backoffMinutes) {
+		t.Errorf("Restarted in the minutes %d, want %d", got, backoffMinutes)
+	}
+	if state := w.expect(w.request(), "a:GaveUp").Workloads[0]; !strings.Contains(state.Message, "undoes") {
+		t.Errorf("It says: %s", state)
+	}
+}
+
+func TestRemovingTheHistoryAllowsMore(t *testing.T) {
+	w := newWorld(t, deployment("a", 1))
+	w.memory = map[attemptKey]attempt{}
+	w.startsWithin(time.Hour, func() { w.replace("a-0", "a-0", true) })
+	w.expect(w.request(), "a:GaveUp")
+	d := w.deployment("a")
+	delete(d.Annotations, historyAnnotation)
+	w.update(d)
+	w.expect(w.request(), "a:Restarting*")
+}
+
+func TestPodThatTheRolloutTookCostsNoRestart(t *testing.T) {
+	w := newWorld(t, deployment("a", 1))
+	behind := w.request()
+	w.expect(behind, "a:Restarting*")
+	w.replace("a-0", "a-1", true)
+	w.now = w.now.Add(5 * time.Minute)
+	w.expect(behind, "a:Restarting")
 }
 
 func TestStoredHistory(t *testing.T) {

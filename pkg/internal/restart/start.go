@@ -15,7 +15,8 @@ import (
 	"lintel.dev/lintel/pkg/internal/linkerd"
 )
 
-const restartedAnnotation = "trust.lintel.dev/restarted-at"
+// restartedAnnotation is kubectl's own, since operators that keep a template as they wrote it often spare that one.
+const restartedAnnotation = "kubectl.kubernetes.io/restartedAt"
 
 // start restarts one workload, and reports whether that began an attempt. What
 // concerns only this workload becomes its verdict, and is no error.
@@ -36,6 +37,7 @@ func (p *pass) start(ctx context.Context, w *workload, turns *turns) (bool, erro
 	switch {
 	case err == nil:
 		w.verdict = underWay
+		p.attempts[p.attemptKey(w)] = next
 		delete(p.refusals, p.refusalKey(w))
 		return next.Count > last.Count, nil
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):

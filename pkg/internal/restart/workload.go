@@ -64,6 +64,13 @@ func (w *workload) victim() *corev1.Pod {
 	})
 }
 
+// restartPending reports whether a rollout has yet to take a wrong pod. The workload's status
+// would say so too, but its cache may be ahead of that of the pods.
+func (w *workload) restartPending() bool {
+	mark := w.template.Annotations[restartedAnnotation]
+	return mark != "" && w.Kind != kindReplicaSet && slices.ContainsFunc(w.wrong, func(pod *corev1.Pod) bool { return pod.Annotations[restartedAnnotation] != mark })
+}
+
 // census sums up all the pods of a workload.
 type census struct {
 	ready, terminating int32
