@@ -1,4 +1,4 @@
-// Package events records Kubernetes events for controllers that have no generated reconciler to do so.
+// Package events records Kubernetes events for controllers.
 package events
 
 import (
@@ -13,7 +13,8 @@ import (
 
 // NewRecorder returns a recorder for the kinds of a scheme, which writes until ctx ends.
 func NewRecorder(ctx context.Context, scheme *runtime.Scheme, component string) record.EventRecorder {
-	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+	// By itself client-go allows an object 25 events and then one in five minutes, which would drop steps of long work.
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: 200, QPS: 0.1}))
 	broadcaster.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: kubeclient.Get(ctx).CoreV1().Events("")})
 	return broadcaster.NewRecorder(scheme, corev1.EventSource{Component: component})
 }

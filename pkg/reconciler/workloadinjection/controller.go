@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/cache"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	namespaceinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/namespace"
@@ -18,6 +19,7 @@ import (
 	meshinformer "lintel.dev/lintel/pkg/client/trust/injection/informers/trust/v1alpha1/mesh"
 	injectioninformer "lintel.dev/lintel/pkg/client/trust/injection/informers/trust/v1alpha1/workloadinjection"
 	injectionreconciler "lintel.dev/lintel/pkg/client/trust/injection/reconciler/trust/v1alpha1/workloadinjection"
+	"lintel.dev/lintel/pkg/internal/events"
 	"lintel.dev/lintel/pkg/internal/gauge"
 	"lintel.dev/lintel/pkg/internal/restart"
 	"lintel.dev/lintel/pkg/sharedmain"
@@ -29,7 +31,8 @@ const batching = time.Second
 // NewController needs the informers of Meshes and WorkloadInjections in its context.
 func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	injections, meshes, namespaces, pods := injectioninformer.Get(ctx), meshinformer.Get(ctx), namespaceinformer.Get(ctx), podinformer.Get(ctx)
-	impl := injectionreconciler.NewImpl(ctx, &reconciler{
+	recorder := events.NewRecorder(ctx, scheme.Scheme, "lintel-trust")
+	impl := injectionreconciler.NewImpl(controller.WithEventRecorder(ctx, recorder), &reconciler{
 		client:     kubeclient.Get(ctx),
 		meshes:     meshes.Lister(),
 		namespaces: namespaces.Lister(),

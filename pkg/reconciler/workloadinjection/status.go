@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"knative.dev/pkg/apis"
 	"knative.dev/pkg/controller"
+	"knative.dev/pkg/logging"
 
 	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
 	"lintel.dev/lintel/pkg/internal/restart"
@@ -24,6 +25,7 @@ func publish(ctx context.Context, w *v1alpha1.WorkloadInjection, m *meshState, c
 		for _, pod := range found.pending(started).Pods {
 			pods = append(pods, fmt.Sprintf("%s (%s)", pod.Name, pod.Problem))
 		}
+		logging.FromContext(ctx).Infow("Restarted a workload", "kind", started.Kind, "workload", started.Namespace+"/"+started.Name, "pods", pods)
 		events.Eventf(w, corev1.EventTypeNormal, "Restarting", "Restarting %s %s/%s for %s", started.Kind, started.Namespace, started.Name, strings.Join(pods, ", "))
 	}
 	before := status.Workloads
