@@ -4,7 +4,6 @@ import (
 	"encoding/pem"
 	"strings"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,10 +14,6 @@ func block(kind, content string) string {
 }
 
 func TestProxyOf(t *testing.T) {
-	started := time.Unix(100, 0)
-	running := func(name string, at time.Time) []corev1.ContainerStatus {
-		return []corev1.ContainerStatus{{Name: name, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(at)}}}}
-	}
 	proxy := func(variable corev1.EnvVar) []corev1.Container {
 		variable.Name = AnchorsVariable
 		return []corev1.Container{{Name: ProxyContainer, Env: []corev1.EnvVar{variable}}}
@@ -26,20 +21,13 @@ func TestProxyOf(t *testing.T) {
 	marks := metav1.ObjectMeta{
 		Labels: map[string]string{ControlPlaneLabel: "mesh"}, Annotations: map[string]string{ProxyVersionAnnotation: "v1", InjectAnnotation: Enabled},
 	}
-	native := &corev1.Pod{
-		ObjectMeta: marks,
-		Spec:       corev1.PodSpec{InitContainers: proxy(corev1.EnvVar{Value: "pem"})},
-		Status:     corev1.PodStatus{InitContainerStatuses: running(ProxyContainer, started), ContainerStatuses: running("app", started.Add(-time.Second))},
-	}
-	if got, _ := ProxyOf(native); got != (Proxy{ControlPlane: "mesh", Version: "v1", Bundle: "pem", StartedAt: started}) {
+	native := &corev1.Pod{ObjectMeta: marks, Spec: corev1.PodSpec{InitContainers: proxy(corev1.EnvVar{Value: "pem"})}}
+	if got, _ := ProxyOf(native); got != (Proxy{ControlPlane: "mesh", Version: "v1", Bundle: "pem"}) {
 		t.Errorf("A native sidecar is %+v", got)
 	}
-	if got := StartedAt(native); !got.Equal(started.Add(-time.Second)) {
-		t.Errorf("The pod started at %v", got)
-	}
-	pending := &corev1.Pod{Spec: corev1.PodSpec{Containers: proxy(corev1.EnvVar{ValueFrom: &corev1.EnvVarSource{}})}}
-	if got, _ := ProxyOf(pending); got != (Proxy{ByReference: true}) {
-		t.Errorf("A proxy that has yet to start is %+v", got)
+	referring := &corev1.Pod{Spec: corev1.PodSpec{Containers: proxy(corev1.EnvVar{ValueFrom: &corev1.EnvVarSource{}})}}
+	if got, _ := ProxyOf(referring); got != (Proxy{ByReference: true}) {
+		t.Errorf("A proxy of the control plane is %+v", got)
 	}
 	if _, has := ProxyOf(&corev1.Pod{ObjectMeta: marks}); has {
 		t.Error("Labels and annotations passed for a proxy")
@@ -47,7 +35,7 @@ func TestProxyOf(t *testing.T) {
 }
 
 func TestHasBundle(t *testing.T) {
-	a, b, published := block("CERTIFICATE", "a"), block("CERTIFICATE", "b"), time.Unix(100, 0)
+	a, b := block("CERTIFICATE", "a"), block("CERTIFICATE", "b")
 	for name, c := range map[string]struct {
 		proxy Proxy
 		want  bool
@@ -59,11 +47,8 @@ func TestHasBundle(t *testing.T) {
 		"more":                    {Proxy{Bundle: a + b + block("CERTIFICATE", "c")}, false},
 		"hidden by another block": {Proxy{Bundle: a + block("PUBLIC KEY", "k") + b}, false},
 		"none":                    {Proxy{}, false},
-		"started later":           {Proxy{ByReference: true, StartedAt: published.Add(time.Second)}, true},
-		"started in that second":  {Proxy{ByReference: true, StartedAt: published}, false},
-		"yet to start":            {Proxy{ByReference: true}, true},
 	} {
-		if got := c.proxy.HasBundle(a+b, published); got != c.want {
+		if got := c.proxy.HasBundle(a + b); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

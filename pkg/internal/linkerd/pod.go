@@ -2,7 +2,6 @@ package linkerd
 
 import (
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -21,22 +20,6 @@ func Ready(pod *corev1.Pod) bool {
 
 // Component names the part of the control plane that a pod is. It is empty for other pods.
 func Component(pod *corev1.Pod) string { return pod.Labels[ComponentLabel] }
-
-// StartedAt is the earliest start among a pod's running containers, or zero if
-// none runs. It is in whole seconds, by the node's clock.
-func StartedAt(pod *corev1.Pod) time.Time {
-	var earliest time.Time
-	for _, status := range statuses(pod) {
-		if running := status.State.Running; running != nil && (earliest.IsZero() || running.StartedAt.Time.Before(earliest)) {
-			earliest = running.StartedAt.Time
-		}
-	}
-	return earliest
-}
-
-func statuses(pod *corev1.Pod) []corev1.ContainerStatus {
-	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-}
 
 // container searches the init containers too, since a native sidecar is one of them.
 func container(pod *corev1.Pod, name string) *corev1.Container {

@@ -3,7 +3,6 @@ package linkerd
 import (
 	"encoding/pem"
 	"maps"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -17,8 +16,6 @@ type Proxy struct {
 	Bundle string
 	// ByReference is set instead where the proxy reads its bundle each time it starts, as in the control plane.
 	ByReference bool
-	// StartedAt is zero while the proxy does not run.
-	StartedAt time.Time
 }
 
 // ProxyOf returns the proxy that a pod has, whatever its annotations ask for.
@@ -33,20 +30,11 @@ func ProxyOf(pod *corev1.Pod) (Proxy, bool) {
 			proxy.Bundle, proxy.ByReference = variable.Value, variable.ValueFrom != nil
 		}
 	}
-	for _, status := range statuses(pod) {
-		if status.Name == ProxyContainer && status.State.Running != nil {
-			proxy.StartedAt = status.State.Running.StartedAt.Time
-		}
-	}
 	return proxy, true
 }
 
-// HasBundle reports whether the proxy trusts exactly the anchors of a bundle, in whatever order. For one
-// that reads them by reference, the only sign is that it started after they were published, or has yet to.
-func (p Proxy) HasBundle(bundle string, publishedAt time.Time) bool {
-	if p.ByReference {
-		return p.StartedAt.IsZero() || p.StartedAt.After(publishedAt)
-	}
+// HasBundle reports whether the pod's spec has exactly the anchors of a bundle, in whatever order.
+func (p Proxy) HasBundle(bundle string) bool {
 	held := anchors(p.Bundle)
 	return len(held) > 0 && maps.Equal(held, anchors(bundle))
 }

@@ -92,7 +92,7 @@ func urgency(ctx context.Context, deadline time.Time, window *v1alpha1.Maintenan
 // accept judges the pod that a restart would make.
 func (p *pass) accept(pod *corev1.Pod) error {
 	proxy, meshed := linkerd.ProxyOf(pod)
-	if meshed && !proxy.ByReference && !proxy.HasBundle(string(p.bundle.PEM()), time.Time{}) {
+	if meshed && !proxy.ByReference && !proxy.HasBundle(string(p.bundle.PEM())) {
 		return errors.New("it would not have the published bundle")
 	} else if meshed {
 		return nil

@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -98,7 +97,7 @@ func (m *meshState) hasBundle(proxy linkerd.Proxy) bool {
 	}
 	current, known := m.current[proxy.Bundle]
 	if !known {
-		current = proxy.HasBundle(m.bundle, time.Time{})
+		current = proxy.HasBundle(m.bundle)
 		m.current[proxy.Bundle] = current
 	}
 	return current
