@@ -98,6 +98,11 @@ func build(query Query, from objects) (*Board, error) {
 	case query.Site != "" && len(b.Sites) == 0:
 		return nil, fmt.Errorf("there is no Site %q; `lintel fleet status` lists them", query.Site)
 	}
+	if query.Site != "" && query.Bundle == "" {
+		b.Bundles = slices.DeleteFunc(b.Bundles, func(bundle Bundle) bool {
+			return !slices.ContainsFunc(b.Sites[0].Assignments, func(a Assignment) bool { return a.Bundle == bundle.Name })
+		})
+	}
 	slices.SortFunc(b.Bundles, func(a, b Bundle) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(b.Sites, func(a, b Site) int { return cmp.Compare(a.Name, b.Name) })
 	return b, nil

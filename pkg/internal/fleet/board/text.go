@@ -36,6 +36,12 @@ func (b *Board) Print(page *terminal.Page) {
 	if b.query.Site != "" {
 		b.Sites[0].print(page)
 		b.printAssignments(page)
+		for _, bundle := range b.Bundles {
+			if bundle.Ready().Status == metav1.ConditionFalse {
+				page.Line(0)
+				bundle.print(page, false)
+			}
+		}
 		return
 	}
 	if len(b.Bundles) == 0 {
@@ -98,7 +104,6 @@ func (b Bundle) print(page *terminal.Page, detailed bool) {
 }
 
 func (b *Board) printAssignments(page *terminal.Page) {
-	page.Heading("Assignments")
 	rows := []row{terminal.Columns("SITE", "STATE", "BUNDLE", "ASKED", "RUNNING", "PHASE", "DETAIL")}
 	for _, site := range b.Sites {
 		for _, a := range site.Assignments {
@@ -115,7 +120,10 @@ func (b *Board) printAssignments(page *terminal.Page) {
 			})
 		}
 	}
-	page.Table(1, rows)
+	if len(rows) > 1 {
+		page.Heading("Assignments")
+		page.Table(1, rows)
+	}
 }
 
 func (b *Board) printSites(page *terminal.Page) {

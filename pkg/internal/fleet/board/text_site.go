@@ -61,7 +61,11 @@ func (s Site) print(page *terminal.Page) {
 		if proxy.Gateway != "" {
 			role += " of " + proxy.Gateway
 		}
-		rows = append(rows, row{plain(proxy.Name), plain(proxy.Version), plain(proxy.State), plain(role)})
+		state := proxy.State
+		if proxy.Rejected > 0 {
+			state += ", rejects " + terminal.Count(int(proxy.Rejected), "resource")
+		}
+		rows = append(rows, row{plain(proxy.Name), plain(proxy.Version), plain(state), plain(role)})
 	}
 	page.Table(1, rows)
 	if more := int(r.ProxiesTotal) - len(r.Proxies); more > 0 {
