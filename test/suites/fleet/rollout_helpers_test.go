@@ -87,15 +87,20 @@ func (r *rollout) assignment(t *testing.T, s *site) (*v1alpha1.Assignment, error
 func (r *rollout) awaitRunning(t *testing.T, revision int64, sites ...*site) {
 	t.Helper()
 	for _, s := range sites {
-		await.Until(t, fmt.Sprintf("site %s to serve revision %d", s.name, revision), func() error {
-			a, err := r.assignment(t, s)
-			if err != nil {
-				return err
-			}
-			return expect(a.Status.ID == a.Spec.ID && a.Status.Revision == revision && a.Status.Phase == v1alpha1.AssignmentServing,
-				"it is asked for %d, and says %+v", a.Spec.Revision, a.Status)
-		})
+		r.awaitPhase(t, s, revision, v1alpha1.AssignmentServing)
 	}
+}
+
+func (r *rollout) awaitPhase(t *testing.T, s *site, revision int64, phase v1alpha1.AssignmentPhase) {
+	t.Helper()
+	await.Until(t, fmt.Sprintf("site %s to be %s revision %d", s.name, phase, revision), func() error {
+		a, err := r.assignment(t, s)
+		if err != nil {
+			return err
+		}
+		return expect(a.Status.ID == a.Spec.ID && a.Status.Revision == revision && a.Status.Phase == phase,
+			"it is asked for %d, and says %+v", a.Spec.Revision, a.Status)
+	})
 }
 
 // expectUntouched fails if a site was ever asked for anything but its first revision.
@@ -113,6 +118,18 @@ func (r *rollout) url(path string) string { return "http://" + r.name + ".test" 
 func (r *rollout) awaitAnswer(t *testing.T, s *site, path string, status int) {
 	t.Helper()
 	await.Until(t, "the answer of site "+s.name, func() error { return s.front.Expect(t.Context(), r.url(path), status) })
+}
+
+// provoke asks for a new route that fails, until the site has taken it away again.
+func (r *rollout) provoke(t *testing.T, s *site, path string) {
+	t.Helper()
+	r.awaitAnswer(t, s, path, http.StatusInternalServerError)
+	await.Until(t, "site "+s.name+" to go back by itself", func() (err error) {
+		for range 20 {
+			err = s.front.Expect(t.Context(), r.url(path), http.StatusNotFound)
+		}
+		return err
+	})
 }
 
 func (r *rollout) awaitEvent(t *testing.T, reason string) {
@@ -147,4 +164,13 @@ func (r *rollout) browse(t *testing.T, s *site, paths ...string) {
 		status, err := s.Client.CoreV1().ConfigMaps(siteNamespace).Get(ctx, "lintel-status", metav1.GetOptions{})
 		return expect(err == nil && strings.Contains(fmt.Sprint(status.Data), r.name+".test"), "they lack the host (%v)", err)
 	})
+}
+
+func expectText(t *testing.T, output string, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(output, text) {
+			t.Errorf("%q is missing from:\n%s", text, output)
+		}
+	}
 }

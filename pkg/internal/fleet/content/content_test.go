@@ -184,3 +184,15 @@ func TestReview(t *testing.T) {
 		})
 	}
 }
+
+// BenchmarkCheck is what the hub spends on each site that has manifests of its own.
+func BenchmarkCheck(b *testing.B) {
+	template, _ := Compile(&parse(b, `manifests: [`+ingress("$(site.name).shop.example", "")+`]`).Spec.Content)
+	variant, _ := template.For("a", nil)
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := variant.Check(b.Context()); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

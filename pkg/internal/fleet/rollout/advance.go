@@ -14,7 +14,7 @@ func (d *decision) advance() {
 	for {
 		at := slices.IndexFunc(d.waves, func(w *wave) bool { return w.status.State == v1alpha1.WaveOpen })
 		if at >= 0 {
-			d.measure(d.waves[at])
+			d.measure(d.waves[at], d.waves[at].check)
 		}
 		if failure := d.failure(); failure != "" {
 			d.rollBack(failure)
@@ -59,8 +59,8 @@ func (d *decision) pass(s *v1alpha1.WaveStatus) {
 	}
 }
 
-// measure brings the open wave's status up to date.
-func (d *decision) measure(w *wave) {
+// measure brings a wave's status up to date.
+func (d *decision) measure(w *wave, check v1alpha1.Check) {
 	s := w.status
 	s.Sites = count(w.members, targetOf)
 	var reports []*v1alpha1.Traffic
@@ -73,7 +73,7 @@ func (d *decision) measure(w *wave) {
 		}
 	}
 	s.Before, s.After = pool(reports)
-	switch s.Verdict = w.check.Judge(s.Before, s.After); {
+	switch s.Verdict = check.Judge(s.Before, s.After); {
 	case s.Verdict == v1alpha1.VerdictErrorsRose:
 	case !soaked:
 		s.Verdict = ""
@@ -86,13 +86,19 @@ func (d *decision) measure(w *wave) {
 func (d *decision) failure() string {
 	for _, m := range d.members {
 		if m.assigned() == d.Target && m.phase(m.Assignment.Spec.ID) == v1alpha1.AssignmentFailed {
-			return fmt.Sprintf("site %s: %s", m.Name, said(m.Assignment))
+			return siteFailure(m)
 		}
 	}
-	if s := d.Status.OpenWave(); s != nil && s.Verdict == v1alpha1.VerdictErrorsRose {
-		return fmt.Sprintf("errors rose in wave %s, from %s to %s", s.Name, s.Before, s.After)
+	return waveFailure(d.Status.OpenWave())
+}
+
+func siteFailure(m *member) string { return fmt.Sprintf("site %s: %s", m.Name, said(m.Assignment)) }
+
+func waveFailure(s *v1alpha1.WaveStatus) string {
+	if s == nil || s.Verdict != v1alpha1.VerdictErrorsRose {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("errors rose in wave %s, from %s to %s", s.Name, s.Before, s.After)
 }
 
 func said(a *v1alpha1.Assignment) string {

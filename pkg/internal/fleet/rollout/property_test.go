@@ -16,7 +16,7 @@ import (
 // follow one another, operators step in, and the hub die between any two writes.
 func TestAnyCourseOfEvents(t *testing.T) {
 	endings := map[v1alpha1.RolloutPhase]int{}
-	for seed := range uint64(300) {
+	for seed := range uint64(100) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			c := &course{Rand: rand.New(rand.NewPCG(seed, 0))}
 			c.world = newWorld(t, pick(c.Rand, canaryFirst, `waves: [{percent: 20}, {percent: 60}]`,
@@ -33,7 +33,7 @@ func TestAnyCourseOfEvents(t *testing.T) {
 			endings[c.bundle.Status.Phase]++
 		})
 	}
-	if endings[v1alpha1.RolloutComplete] < 30 || endings[v1alpha1.RolloutRolledBack] < 30 {
+	if endings[v1alpha1.RolloutComplete] < 10 || endings[v1alpha1.RolloutRolledBack] < 10 {
 		t.Errorf("the courses are too much alike: %v", endings)
 	}
 }

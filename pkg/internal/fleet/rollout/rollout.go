@@ -103,6 +103,7 @@ func Decide(state State) Plan {
 	}
 	d.formWaves()
 	d.obey(d.Bundle.Spec.Request)
+	d.reconsider()
 	if d.progressing() {
 		d.advance()
 	}

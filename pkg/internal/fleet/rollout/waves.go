@@ -13,7 +13,7 @@ import (
 )
 
 type wave struct {
-	// status points into the Plan while the rollout is in progress.
+	// status points into the Plan, unless the wave was added after the rollout had ended.
 	status  *v1alpha1.WaveStatus
 	check   v1alpha1.Check
 	members []*member
@@ -32,13 +32,17 @@ func (d *decision) formWaves() {
 	total, dealt := d.countPresent(left), 0
 	statuses := make([]v1alpha1.WaveStatus, len(declared))
 	for i, spec := range declared {
-		statuses[i] = v1alpha1.WaveStatus{Name: spec.Name, State: v1alpha1.WavePending}
-		if at := slices.IndexFunc(d.Status.Waves, func(w v1alpha1.WaveStatus) bool { return w.Name == spec.Name }); at >= 0 {
-			statuses[i] = d.Status.Waves[at]
-		}
 		w := &wave{status: &statuses[i], check: v1alpha1.Check{
 			Soak: *cmp.Or(spec.Soak, policy.Soak), Deadline: *policy.Deadline, MinRequests: *policy.MinRequests, MaxErrorIncrease: *policy.MaxErrorIncrease,
 		}}
+		switch at := slices.IndexFunc(d.Status.Waves, func(w v1alpha1.WaveStatus) bool { return w.Name == spec.Name }); {
+		case at < 0:
+			statuses[i] = v1alpha1.WaveStatus{Name: spec.Name, State: v1alpha1.WavePending}
+		case d.progressing():
+			statuses[i] = d.Status.Waves[at]
+		default:
+			w.status = &d.Status.Waves[at]
+		}
 		takes := taker(spec, total)
 		left = slices.DeleteFunc(left, func(m *member) bool {
 			if !takes(m, dealt) {

@@ -154,7 +154,8 @@ func (w *world) step(site *Site) {
 		status.Phase = v1alpha1.AssignmentServing
 		status.Traffic.After = status.Traffic.After.Plus(v1alpha1.Counts{Requests: a.requests, ServerErrors: int64(float64(a.requests) * w.revisions[spec.Revision].errors)})
 		if spec.Check.Judge(status.Traffic.Before, status.Traffic.After) == v1alpha1.VerdictErrorsRose {
-			a.running, a.failed, status.Phase, status.Message = a.previous, append(a.failed, spec.ID), v1alpha1.AssignmentFailed, "errors rose"
+			a.running, a.failed = a.previous, append(a.failed, spec.ID)
+			status.Phase, status.Reason = v1alpha1.AssignmentFailed, string(v1alpha1.VerdictErrorsRose)
 		}
 	}
 }
