@@ -133,15 +133,18 @@ func (f *fixture) stored(name string) *unstructured.Unstructured {
 	return object
 }
 
+func (f *fixture) serviceOf(name string) (service string) {
+	if object := f.stored(name); object != nil {
+		service, _, _ = unstructured.NestedString(object.Object, "spec", "defaultBackend", "service", "name")
+	}
+	return service
+}
+
 // expectRoutes takes the Services of the routes a and b, or "" for one that should not exist.
 func (f *fixture) expectRoutes(a, b string) {
 	f.Helper()
 	for name, want := range map[string]string{"a": a, "b": b} {
-		var got string
-		if object := f.stored(name); object != nil {
-			got, _, _ = unstructured.NestedString(object.Object, "spec", "defaultBackend", "service", "name")
-		}
-		if got != want {
+		if got := f.serviceOf(name); got != want {
 			f.Fatalf("The route %s leads to %q, want %q", name, got, want)
 		}
 	}
