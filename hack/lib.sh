@@ -6,11 +6,12 @@ set -o errexit -o nounset -o pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # There are two build configurations, this one and the race detector's, because
-# each further one would compile Kubernetes' libraries once more.
+# each further one would compile Kubernetes' libraries once more. Debug tables
+# would take a third of the time of each link.
 export CGO_ENABLED=0
 case " $(go env GOFLAGS) " in
   *" -trimpath "*) ;;
-  *) GOFLAGS="$(go env GOFLAGS) -trimpath" && export GOFLAGS ;;
+  *) GOFLAGS="$(go env GOFLAGS) -trimpath -ldflags=-w" && export GOFLAGS ;;
 esac
 
 readonly TOOL_CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/lintel"
