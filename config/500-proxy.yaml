@@ -62,6 +62,13 @@ spec:
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef: {fieldPath: metadata.namespace}
+            # However the pod comes to be meshed, the proxy knows, and keeps clients from steering its sidecar.
+            - name: LINTEL_LINKERD_INJECT
+              valueFrom:
+                fieldRef: {fieldPath: "metadata.annotations['linkerd.io/inject']"}
+            - name: LINTEL_LINKERD_SKIP_OUTBOUND_PORTS
+              valueFrom:
+                fieldRef: {fieldPath: "metadata.annotations['config.linkerd.io/skip-outbound-ports']"}
             - name: GOMEMLIMIT
               valueFrom:
                 resourceFieldRef: {resource: limits.memory, divisor: "1"}

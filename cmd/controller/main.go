@@ -5,6 +5,7 @@ import (
 	"lintel.dev/lintel/pkg/reconciler/gateway"
 	"lintel.dev/lintel/pkg/reconciler/gateway/provisioner"
 	"lintel.dev/lintel/pkg/reconciler/ingress"
+	"lintel.dev/lintel/pkg/reconciler/meshpolicy"
 	"lintel.dev/lintel/pkg/reconciler/stream"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
@@ -14,5 +15,6 @@ func main() {
 		ingress.NewController,
 		gateway.NewController,
 		stream.NewController,
+		meshpolicy.NewController,
 	)
 }

@@ -102,6 +102,54 @@ spec:
                     - name
                     type: object
                 type: object
+              controlPlane:
+                description: ControlPlane has Lintel install Linkerd. Without it,
+                  that is left to you.
+                properties:
+                  manifests:
+                    description: Manifests together hold the output of `linkerd install`
+                      or of Helm, with or without the CRDs.
+                    items:
+                      description: ManifestSource has exactly one of its fields.
+                      properties:
+                        configMap:
+                          description: ConfigMap is one in the trust controller's
+                            namespace. Each of its keys is a file.
+                          type: string
+                        folder:
+                          description: Folder is one below the controller's --manifests-dir.
+                            Its .yaml, .yml and .json files are read, at any depth.
+                          type: string
+                      type: object
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  registry:
+                    description: Registry replaces all that precedes the last slash
+                      in each image's name. The default is the controller's --registry.
+                    type: string
+                required:
+                - manifests
+                type: object
+              edge:
+                description: Edge brings Lintel's own proxies into the mesh.
+                properties:
+                  deployment:
+                    description: Deployment is that of the proxies. The default is
+                      lintel-proxy.
+                    type: string
+                  skipOutboundPorts:
+                    description: |-
+                      SkipOutboundPorts are ports of endpoints that are dialled past the sidecar, and so without mutual TLS.
+                      A TCP stream is relayed to no other port, since its client could steer the sidecar.
+                    items:
+                      format: int32
+                      type: integer
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
               issuer:
                 description: Issuer is the validity of each new issuer, which never
                   outlives its anchor. Its default lifetime is 8760h.
@@ -327,6 +375,45 @@ spec:
                   - type
                   type: object
                 type: array
+              controlPlane:
+                description: ControlPlane is the state of what spec.controlPlane installs.
+                properties:
+                  objects:
+                    description: Objects is the number of those that are as the manifests
+                      say.
+                    format: int32
+                    type: integer
+                  unready:
+                    description: Unready names the workloads that have not rolled
+                      out.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  withheld:
+                    description: Withheld names the objects of the manifests that
+                      are not applied, since the Mesh makes them itself.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              edge:
+                description: Edge is set while Lintel's proxies are in the mesh, or
+                  on their way.
+                properties:
+                  deployment:
+                    description: Deployment is the one that was changed.
+                    type: string
+                  joined:
+                    description: Joined means that all its pods have been seen with
+                      a sidecar. Only then are policies written, which shut others
+                      out.
+                    type: boolean
+                required:
+                - deployment
+                - joined
+                type: object
               issuer:
                 description: Issuer is the certificate with which the identity service
                   signs.

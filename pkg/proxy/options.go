@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,13 +13,19 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/diagnostics"
 	"lintel.dev/lintel/pkg/internal/envflag"
+	"lintel.dev/lintel/pkg/internal/upstream"
 )
+
+var domainName = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)*$`)
 
 // options concern the process alone. All that bears on traffic, ports included, comes from the controller.
 type options struct {
 	controllers       []string
 	caFile, tokenFile string
 	stateDir          string
+
+	injection string
+	linkerd   upstream.Sidecar
 
 	address     netip.Addr
 	healthHost  string
@@ -44,6 +51,9 @@ func parseOptions(args []string) (*options, error) {
 	flags.StringVar(&o.healthHost, "healthz-host", "", "Address for probes and /metrics; empty is every address.")
 	flags.Uint16Var(&o.healthPort, "healthz-port", 10254, "Port for /healthz, /readyz and /metrics.")
 	o.diagnostics.AddFlag(flags)
+	flags.StringVar(&o.injection, "linkerd-inject", "", "The pod's linkerd.io/inject. With \"ingress\", only the proxy sets l5d-dst-override.")
+	flags.TextVar(&o.linkerd.Skipped, "linkerd-skip-outbound-ports", upstream.PortRanges{}, "Ports that bypass that sidecar. TCP streams may use no others.")
+	flags.StringVar(&o.linkerd.ClusterDomain, "cluster-domain", "cluster.local", "What follows .svc in l5d-dst-override.")
 	flags.Uint32Var(&o.grace, "shutdown-grace-period", 0, "Seconds to go on serving after SIGTERM, with failing probes, before the drain.")
 	flags.Uint32Var(&o.linger, "post-shutdown-grace-period", 10, "Seconds to stay after the drain, so that the last metrics can be scraped.")
 	flags.BoolVar(&o.version, "version", false, "Print the version and exit.")
@@ -62,7 +72,17 @@ func parseOptions(args []string) (*options, error) {
 	return o, o.validate()
 }
 
+func (o *options) sidecar() *upstream.Sidecar {
+	if o.injection != "ingress" {
+		return nil
+	}
+	return &o.linkerd
+}
+
 func (o *options) validate() error {
+	if !domainName.MatchString(o.linkerd.ClusterDomain) {
+		return fmt.Errorf("--cluster-domain %q: write a name such as cluster.local", o.linkerd.ClusterDomain)
+	}
 	if len(o.controllers) == 0 {
 		return errors.New("--controller is empty; give the host:port of the controllers")
 	}

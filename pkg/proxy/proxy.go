@@ -52,7 +52,7 @@ func run(ctx context.Context, o *options, process *process) error {
 	if err != nil {
 		return fmt.Errorf("--state-dir: %w", err)
 	}
-	plane := dataplane.New(dataplane.Options{Logger: process.logger, Address: o.address, ShutdownGrace: seconds(o.grace)})
+	plane := dataplane.New(dataplane.Options{Logger: process.logger, Address: o.address, ShutdownGrace: seconds(o.grace), Sidecar: o.sidecar()})
 	stream := client.New(client.Options{
 		Controllers: o.controllers, CAFile: o.caFile, TokenFile: o.tokenFile,
 		Store: saved, DataPlane: countedPlane{plane}, SetRuntime: process.configure, Logger: logger,

@@ -37,7 +37,7 @@ func (l *listener) serveConn(conn net.Conn, session *downstream.Session) {
 		socket.ReadBy = silence.Now() + limits.HeaderTimeout
 	}
 	if config.stream != nil {
-		l.serveStream(session, facts, config.stream, &tcpSession{socket, socket})
+		l.serveStream(session, facts, config.stream, &tcpSession{socket: socket, stream: socket})
 		return
 	}
 	client := downstream.Client{Session: session, Stream: socket, Socket: socket, Facts: facts, Site: l}

@@ -45,6 +45,8 @@ type Options struct {
 	ShutdownGrace time.Duration
 	// Stdout takes the access log, and defaults to the process's.
 	Stdout io.Writer
+	// Sidecar is set in a pod that Linkerd has injected in ingress mode.
+	Sidecar *upstream.Sidecar
 }
 
 // Proxy is a model.Receiver that serves what it receives. It binds its listeners
@@ -100,7 +102,7 @@ func New(options Options) *Proxy {
 	options.Logger = cmp.Or(options.Logger, zap.NewNop())
 	options.Stdout = cmp.Or[io.Writer](options.Stdout, os.Stdout)
 	p := &Proxy{
-		options: options, registry: prometheus.NewRegistry(), upstream: upstream.NewManager(),
+		options: options, registry: prometheus.NewRegistry(), upstream: upstream.NewManager(options.Sidecar),
 		units: map[model.Key]*unit{}, secrets: map[string]*model.Secret{}, readers: map[string]map[model.Key]struct{}{},
 		rejected: map[model.Key][]model.Rejection{}, digests: map[model.Key]uint64{}, shared: sharedState{logger: options.Logger, values: map[any]*sharedValue{}},
 		actions: map[actionKey]*action{}, hostSets: map[string]*hostSet{}, listeners: map[string]*listener{},

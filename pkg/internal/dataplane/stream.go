@@ -27,6 +27,8 @@ const defaultStreamIdle = 10 * time.Minute
 type streamClient interface {
 	// network is "tcp" or "udp".
 	network() string
+	// sealed means that nothing between us and the backend could take the session for HTTP.
+	sealed() bool
 	// relay runs the session to its end, and closes backend.
 	relay(x *exchange.Exchange, backend *silence.Conn, config *model.Stream)
 }
@@ -56,7 +58,7 @@ func (s *stream) connect(x *exchange.Exchange, client streamClient) {
 	}
 	backend := s.choice.backends[index].backend
 	x.Upstream.Name = backend.Label()
-	socket, err := backend.Dial(x, client.network(), s.Stream)
+	socket, err := backend.Dial(x, client.network(), client.sealed(), s.Stream)
 	if err != nil {
 		x.Fail(http.StatusBadGateway, err)
 		return
@@ -82,9 +84,13 @@ type tcpSession struct {
 	socket *silence.Conn
 	// stream is the socket, or the TLS on top of it.
 	stream exchange.Tunnel
+	// passedThrough means that the stream begins with a ClientHello.
+	passedThrough bool
 }
 
 func (*tcpSession) network() string { return "tcp" }
+
+func (s *tcpSession) sealed() bool { return s.passedThrough }
 
 func (s *tcpSession) relay(x *exchange.Exchange, backend *silence.Conn, config *model.Stream) {
 	if config.SendProxyProtocol {
@@ -122,11 +128,11 @@ func (l *listener) relayTLS(session *downstream.Session, socket *silence.Conn, f
 		l.proxy.countRefusedName(name)
 	case len(h.TLS.Certificates) == 0:
 		l.proxy.counts.hosts.Count([]byte(name), h.Name, tally.Answered)
-		l.serveStream(session, facts, h.stream, &tcpSession{socket, socket})
+		l.serveStream(session, facts, h.stream, &tcpSession{socket: socket, stream: socket, passedThrough: name != ""})
 	default:
 		if secure := l.handshake(socket, facts, l.configForStream); secure != nil {
 			l.proxy.counts.hosts.Count([]byte(name), h.Name, tally.Answered)
-			l.serveStream(session, facts, h.stream, &tcpSession{socket, secure})
+			l.serveStream(session, facts, h.stream, &tcpSession{socket: socket, stream: secure})
 		}
 	}
 	return true

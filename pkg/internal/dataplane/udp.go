@@ -117,6 +117,8 @@ func (s *udpSession) Close() error {
 
 func (*udpSession) network() string { return "udp" }
 
+func (*udpSession) sealed() bool { return true }
+
 func (s *udpSession) relay(x *exchange.Exchange, backend *silence.Conn, config *model.Stream) {
 	var sent atomic.Int64
 	answered := make(chan struct{})

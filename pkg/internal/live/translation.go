@@ -68,6 +68,8 @@ type Listener struct {
 	Object func(translate.Key)
 	// Certificates, if set, is called when those in use may have changed.
 	Certificates func()
+	// MeshPorts, if set, is called when those have changed.
+	MeshPorts func()
 }
 
 // New returns a translation of what comes through the queue.
@@ -164,6 +166,13 @@ func (t *Translation) Translate(logger *zap.SugaredLogger, batch feed.Batch) {
 	if !wasWhole && t.whole.Load() {
 		logger.Infow("Delivered the first whole configuration", "objects", len(t.Engine.Claimed()))
 		t.Resync()
+	}
+	if result.MeshPorts {
+		t.tell(func(l Listener) {
+			if l.MeshPorts != nil {
+				l.MeshPorts()
+			}
+		})
 	}
 	if len(result.Delta.Delete) > 0 || slices.ContainsFunc(result.Delta.Put, func(e model.Entry) bool { return e.Key.Kind != model.KindBackend }) {
 		t.tell(func(l Listener) {

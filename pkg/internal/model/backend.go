@@ -9,6 +9,8 @@ type Backend struct {
 	// Name is unique, and Label is what logs and metrics show for it.
 	Name  string `json:"name"`
 	Label string `json:"label,omitempty"`
+	// Service, as "name.namespace:port", is where a mesh would send the same requests.
+	Service string `json:"service,omitempty"`
 	// Endpoints are host:port pairs, sorted. A host that is a name is resolved
 	// when dialled, and is subject to Settings.AllowLocalTargets.
 	Endpoints []string `json:"endpoints,omitempty"`

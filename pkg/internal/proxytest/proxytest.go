@@ -44,10 +44,14 @@ type Proxy struct {
 }
 
 // New returns a proxy with no configuration, for a caller with a whole model.
-func New(t testing.TB) *Proxy {
+func New(t testing.TB, adjust ...func(*dataplane.Options)) *Proxy {
 	core, logs := observer.New(zap.DebugLevel)
 	p := &Proxy{Logs: logs, t: t}
-	p.Proxy = dataplane.New(dataplane.Options{Logger: zap.New(core), Address: netip.MustParseAddr("127.0.0.1"), Stdout: &p.stdout})
+	options := dataplane.Options{Logger: zap.New(core), Address: netip.MustParseAddr("127.0.0.1"), Stdout: &p.stdout}
+	for _, change := range adjust {
+		change(&options)
+	}
+	p.Proxy = dataplane.New(options)
 	t.Cleanup(func() {
 		p.Close()
 		for _, entry := range logs.All() {
@@ -65,7 +69,12 @@ func New(t testing.TB) *Proxy {
 // include settings, tenants may name loopback targets.
 func Start(t testing.TB, resources ...model.Resource) *Proxy {
 	t.Helper()
-	p := New(t)
+	return New(t).Serve(resources...)
+}
+
+// Serve is Start for a proxy from New.
+func (p *Proxy) Serve(resources ...model.Resource) *Proxy {
+	p.t.Helper()
 	p.apply(true, slices.Concat([]model.Resource{
 		&model.Settings{AllowLocalTargets: true},
 		&model.Listener{Name: HTTP, Protocol: model.ListenHTTP, HostSet: HostSet},

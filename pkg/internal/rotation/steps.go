@@ -157,7 +157,9 @@ func (d *decider) behind(p Pod) bool {
 }
 
 // predates reports whether a pod may have started without a change that was first seen at since.
-func (w World) predates(p Pod, since time.Time) bool { return p.Created.Before(since.Add(w.propagation())) }
+func (w World) predates(p Pod, since time.Time) bool {
+	return p.Created.Before(since.Add(w.propagation()))
+}
 
 func (w World) propagation() time.Duration { return w.Mesh.Spec.Rotation.Propagation.Duration }
 

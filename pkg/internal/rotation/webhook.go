@@ -140,4 +140,3 @@ func trustsAll(hook Webhook, served pki.Certificates) bool {
 	}
 	return true
 }
-

@@ -32,10 +32,11 @@ type outputs struct {
 	findings     []finding.Finding
 	claim        *Claim
 	certificates []Certificate
+	meshPorts    []MeshPort
 }
 
 func (o *outputs) empty() bool {
-	return len(o.entries)+len(o.findings)+len(o.certificates) == 0 && o.claim == nil
+	return len(o.entries)+len(o.findings)+len(o.certificates)+len(o.meshPorts) == 0 && o.claim == nil
 }
 
 // Claim says that an object is ours, and what serves it.

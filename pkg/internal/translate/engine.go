@@ -48,6 +48,8 @@ type Result struct {
 	Referenced, Released []Key
 	// Pending means that some of the model waits for an object to be fetched.
 	Pending bool
+	// MeshPorts means that those have changed.
+	MeshPorts bool
 }
 
 // NewEngine returns an engine that has translated nothing yet.

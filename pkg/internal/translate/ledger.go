@@ -28,6 +28,7 @@ type ledger struct {
 	findings   map[Key][]finding.Finding
 	claims     map[Key]*node
 	presenters map[*node]struct{}
+	meshPorts  map[*node][]MeshPort
 	held       int
 
 	batch batch
@@ -41,6 +42,7 @@ type batch struct {
 	objects map[Key]bool
 	// references is +1 for a key that came to be read, and -1 for one that ceased to be.
 	references map[Key]int
+	meshPorts  bool
 }
 
 func newLedger() ledger {
@@ -51,6 +53,7 @@ func newLedger() ledger {
 		findings:   map[Key][]finding.Finding{},
 		claims:     map[Key]*node{},
 		presenters: map[*node]struct{}{},
+		meshPorts:  map[*node][]MeshPort{},
 		batch:      newBatch(),
 	}
 }
@@ -102,6 +105,7 @@ func (l *ledger) replace(n *node, out outputs) {
 	if len(out.certificates) > 0 {
 		l.presenters[n] = struct{}{}
 	}
+	l.replaceMeshPorts(n, out.meshPorts)
 	n.out = new(out)
 }
 
@@ -153,7 +157,7 @@ func (l *ledger) gather(object Key) []finding.Finding {
 }
 
 func (l *ledger) commit() Result {
-	result := Result{Delta: l.commitEntries(), Changed: l.commitObjects(), Pending: l.held > 0}
+	result := Result{Delta: l.commitEntries(), Changed: l.commitObjects(), Pending: l.held > 0, MeshPorts: l.batch.meshPorts}
 	for _, key := range slices.SortedFunc(maps.Keys(l.batch.references), Key.Compare) {
 		switch step := l.batch.references[key]; {
 		case step > 0:

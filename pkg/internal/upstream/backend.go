@@ -25,6 +25,8 @@ type backendState struct {
 	label     string
 	endpoints []*endpoint
 	balancer  balancer
+	// destination names the Service to a sidecar.
+	destination []byte
 }
 
 // alone returns a backend of one endpoint, which the manager does not know.
@@ -64,7 +66,7 @@ func (b *Backend) update(config *model.Backend, zone string) {
 	if local := config.Zones[zone]; len(local) > 0 {
 		addresses = local
 	}
-	state := &backendState{label: cmp.Or(config.Label, b.name)}
+	state := &backendState{label: cmp.Or(config.Label, b.name), destination: b.manager.sidecar.destinationOf(config)}
 	for _, address := range addresses {
 		_, notAnAddress := netip.ParseAddrPort(address)
 		key := directKey{address, config.Tenant || notAnAddress != nil}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/model"
 )
 
 var (
@@ -83,6 +84,7 @@ func (t *Transport) send(x *exchange.Exchange, backend *Backend, client *tlsClie
 			return nil, choice{}
 		}
 		picked := state.balancer.pick(x, x.Upstream.Attempts[plan.first:])
+		t.manager.sidecar.direct(x, state.destination, client == nil && t.Protocol != model.BackendFastCGI)
 		x.Request.RewindBody()
 		x.Response.Reset()
 		x.Upstream.Header.Clear()

@@ -17,6 +17,7 @@ const maxDirectTargets = 1024
 // to routes.
 type Manager struct {
 	settings atomic.Pointer[model.Settings]
+	sidecar  *Sidecar
 
 	mu       sync.Mutex
 	zone     string
@@ -30,8 +31,8 @@ type directKey struct {
 }
 
 // NewManager returns a manager with no backends and default settings.
-func NewManager() *Manager {
-	m := &Manager{backends: map[string]*Backend{}, direct: map[directKey]*endpoint{}}
+func NewManager(sidecar *Sidecar) *Manager {
+	m := &Manager{sidecar: sidecar, backends: map[string]*Backend{}, direct: map[directKey]*endpoint{}}
 	m.settings.Store(&model.Settings{})
 	return m
 }

@@ -35,6 +35,11 @@ var _ sharedmain.Options = (*Options)(nil)
 
 type optionsKey struct{}
 
+// ProxyAccount returns the name of the Ingress proxies' ServiceAccount.
+func ProxyAccount(ctx context.Context) string {
+	return ctx.Value(optionsKey{}).(*Options).serviceAccount
+}
+
 // AddFlags implements sharedmain.Options.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.Uint16Var(&o.port, "delivery-port", 9443, "Port on which proxies open their streams.")

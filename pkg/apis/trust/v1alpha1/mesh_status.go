@@ -32,6 +32,12 @@ type MeshStatus struct {
 	// LastRequest is the last value of the annotation trust.lintel.dev/rotate that was acted on.
 	LastRequest string `json:"lastRequest,omitempty"`
 
+	// ControlPlane is the state of what spec.controlPlane installs.
+	// +optional
+	ControlPlane ControlPlaneStatus `json:"controlPlane,omitzero"`
+	// Edge is set while Lintel's proxies are in the mesh, or on their way.
+	Edge *EdgeStatus `json:"edge,omitempty"`
+
 	// MeshedPods counts the pods that have a proxy of this control plane.
 	MeshedPods int32 `json:"meshedPods,omitempty"`
 	// Workloads are the first 20 whose restart is awaited, the blocked ones first.

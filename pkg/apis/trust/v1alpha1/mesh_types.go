@@ -74,6 +74,11 @@ type MeshSpec struct {
 	// Restarts paces the restarts of workloads and of the control plane.
 	// +optional
 	Restarts RestartPolicy `json:"restarts,omitzero"`
+
+	// ControlPlane has Lintel install Linkerd. Without it, that is left to you.
+	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
+	// Edge brings Lintel's own proxies into the mesh.
+	Edge *Edge `json:"edge,omitempty"`
 }
 
 // Validity says how long a certificate lasts, and when it is replaced.

@@ -40,6 +40,8 @@ func (m *Mesh) Validate(ctx context.Context) (errs *apis.FieldError) {
 		s.Webhooks.validate(shortest).ViaField("webhooks"),
 		durationWithin(s.Rotation.Propagation, time.Second, time.Hour, "rotation.propagation"),
 		s.Restarts.Validate(ctx).ViaField("restarts"),
+		s.ControlPlane.Validate(ctx).ViaField("controlPlane"),
+		s.Edge.Validate(ctx).ViaField("edge"),
 	).ViaField("spec")
 
 	if len(m.Annotations[RotateAnnotation]) > longestRotationRequest {

@@ -92,6 +92,7 @@ func (u backendUnit) findEndpoints(c *translate.Context, out *model.Backend, clu
 	}
 	if ip := t.Service.Spec.ClusterIP; clusterIP && ip != "" && ip != corev1.ClusterIPNone {
 		out.Endpoints = []string{net.JoinHostPort(ip, portText(t.Port.Port))}
+		t.Mesh(c, out)
 		return
 	}
 	t.Fill(c, out)

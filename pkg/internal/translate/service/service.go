@@ -24,6 +24,7 @@ type Target struct {
 
 // Fill gives a backend the target's endpoints.
 func (t Target) Fill(c *translate.Context, backend *model.Backend) {
+	t.Mesh(c, backend)
 	if spec := &t.Service.Spec; spec.Type == corev1.ServiceTypeExternalName {
 		backend.Endpoints, backend.Tenant = []string{hostPort(spec.ExternalName, t.targetNumber())}, true
 		return

@@ -72,10 +72,14 @@ func container(i Installation, plan *provision.Plan) corev1.Container {
 		}
 	}
 	proxy := corev1.Container{
-		Name:           "proxy",
-		Image:          i.Image,
-		Args:           []string{"--controller=" + i.Stream, "--shutdown-grace-period=10"},
-		Env:            []corev1.EnvVar{field("POD_NAME", "metadata.name"), field("POD_NAMESPACE", "metadata.namespace")},
+		Name:  "proxy",
+		Image: i.Image,
+		Args:  []string{"--controller=" + i.Stream, "--shutdown-grace-period=10"},
+		Env: []corev1.EnvVar{
+			field("POD_NAME", "metadata.name"), field("POD_NAMESPACE", "metadata.namespace"),
+			field("LINTEL_LINKERD_INJECT", "metadata.annotations['linkerd.io/inject']"),
+			field("LINTEL_LINKERD_SKIP_OUTBOUND_PORTS", "metadata.annotations['config.linkerd.io/skip-outbound-ports']"),
+		},
 		Ports:          []corev1.ContainerPort{{Name: "health", ContainerPort: healthPort, Protocol: corev1.ProtocolTCP}},
 		ReadinessProbe: probe("/readyz", 2, 3),
 		LivenessProbe:  probe("/healthz", 10, 6),
