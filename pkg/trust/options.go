@@ -12,6 +12,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/hook"
 	"lintel.dev/lintel/pkg/internal/restart"
 	"lintel.dev/lintel/pkg/reconciler/mesh"
+	"lintel.dev/lintel/pkg/reconciler/mesh/controlplane"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
 
@@ -20,6 +21,7 @@ func Options() []sharedmain.Options {
 	return []sharedmain.Options{
 		informers{meshinformer.WithInformer, injectioninformer.WithInformer},
 		&mesh.Options{},
+		&controlplane.Options{},
 		&restart.Options{},
 		&hook.Options{ //nolint:gosec // These are names.
 			Service: "lintel-trust", Secret: "lintel-trust-webhook-certs",

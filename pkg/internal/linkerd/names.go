@@ -11,6 +11,7 @@ const (
 	IssuerSecret        = "linkerd-identity-issuer" //nolint:gosec // It is the Secret's name.
 	ConfigConfigMap     = "linkerd-config"
 	ValuesKey           = "values"
+	AnchorsValue        = "identityTrustAnchorsPEM"
 )
 
 // The components of the control plane, as ComponentLabel names them.

@@ -22,20 +22,24 @@ import (
 	meshreconciler "lintel.dev/lintel/pkg/client/trust/injection/reconciler/trust/v1alpha1/mesh"
 	"lintel.dev/lintel/pkg/internal/gauge"
 	"lintel.dev/lintel/pkg/internal/restart"
+	"lintel.dev/lintel/pkg/reconciler/mesh/controlplane"
+	"lintel.dev/lintel/pkg/reconciler/mesh/edge"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
 
-// NewController needs Options and restart.Options among the program's options.
+// NewController needs Options, controlplane.Options and restart.Options among the program's options.
 // It watches no Secret, so that it needs rights only to those that it names.
 func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
-	process, meshes := sharedmain.FromContext(ctx), meshinformer.Get(ctx)
+	process, meshes, restarter := sharedmain.FromContext(ctx), meshinformer.Get(ctx), restart.New(ctx)
 	r := &reconciler{
 		client:      kubeclient.Get(ctx),
 		meshes:      meshes.Lister(),
 		pods:        podinformer.Get(ctx).Lister(),
 		namespaces:  namespaceinformer.Get(ctx).Lister(),
 		deployments: deploymentinformer.Get(ctx).Lister(),
-		restarter:   restart.New(ctx),
+		restarter:   restarter,
+		installer:   controlplane.New(ctx),
+		joiner:      edge.New(ctx, restarter),
 		period:      ctx.Value(optionsKey{}).(*Options).period,
 	}
 	impl := meshreconciler.NewImpl(controller.WithEventRecorder(ctx, newRecorder(ctx)), r)

@@ -26,6 +26,8 @@ import (
 	"lintel.dev/lintel/pkg/internal/pki"
 	"lintel.dev/lintel/pkg/internal/restart"
 	"lintel.dev/lintel/pkg/internal/rotation"
+	"lintel.dev/lintel/pkg/reconciler/mesh/controlplane"
+	"lintel.dev/lintel/pkg/reconciler/mesh/edge"
 )
 
 const (
@@ -44,6 +46,8 @@ type reconciler struct {
 	namespaces  corelisters.NamespaceLister
 	deployments appslisters.DeploymentLister
 	restarter   *restart.Restarter
+	installer   *controlplane.Installer
+	joiner      *edge.Joiner
 	period      time.Duration
 }
 
@@ -60,7 +64,7 @@ type pass struct {
 	// bundle is what is published, and restarts what the decisions have asked for.
 	bundle                          pki.Certificates
 	identityRestart, webhookRestart rotation.Restart
-	busy                            bool
+	busy, waiting                   bool
 }
 
 // ReconcileKind implements meshreconciler.Interface. Each failure is a condition, and the next pass is
@@ -82,7 +86,7 @@ func (r *reconciler) ReconcileKind(ctx context.Context, mesh *v1alpha1.Mesh) pkg
 	switch {
 	case p.busy:
 		return controller.NewRequeueAfter(busyPeriod)
-	case mesh.Status.State != v1alpha1.MeshReady && !mesh.Spec.Suspend:
+	case p.waiting, mesh.Status.State != v1alpha1.MeshReady && !mesh.Spec.Suspend:
 		return controller.NewRequeueAfter(min(waitingPeriod, r.period))
 	default:
 		return controller.NewRequeueAfter(r.period)
@@ -96,7 +100,7 @@ func (p *pass) run(ctx context.Context) {
 	}
 	if _, err := p.namespaces.Get(p.namespace); err != nil {
 		p.mark(ctx, v1alpha1.MeshIdentityReady, &rotation.Fault{Reason: "NamespaceMissing", Message: fmt.Sprintf(
-			"namespace %s does not exist; create it, or have it in the manifests of spec.controlPlane", p.namespace)})
+			"namespace %s does not exist; create it, or have Lintel install Linkerd with spec.controlPlane", p.namespace)})
 		p.keepControlPlane(ctx, true)
 		return
 	}
@@ -106,6 +110,7 @@ func (p *pass) run(ctx context.Context) {
 	// A new pod of the control plane could not start from broken certificates.
 	p.keepControlPlane(ctx, err == nil)
 	p.restartWorkloads(ctx, err == nil)
+	p.keepEdge(ctx)
 }
 
 // checkSpec repeats admission, which fails open. Of two Meshes for one control plane the older has it.

@@ -13,13 +13,11 @@ import (
 	"lintel.dev/lintel/pkg/internal/pki"
 )
 
-const anchorsValue = "identityTrustAnchorsPEM"
-
 // Values are the settings of an installation that bear on its certificates.
 type Values struct {
 	// Scheme is empty until Linkerd is installed.
-	Scheme      Scheme
-	TrustDomain string
+	Scheme                     Scheme
+	ClusterDomain, TrustDomain string
 	// LeafLifetime includes the allowance for clock skew.
 	LeafLifetime time.Duration
 	anchors      string
@@ -48,8 +46,9 @@ func ReadValues(configMap *corev1.ConfigMap) (Values, error) {
 	if !slices.Contains([]Scheme{"", LinkerdScheme, KubernetesScheme}, issuer.Scheme) {
 		return Values{}, corrupt("ConfigMap", configMap, linkerd.ValuesKey, fmt.Errorf("identity.issuer.scheme %.40q is unknown", issuer.Scheme))
 	}
+	domain := cmp.Or(stored.ClusterDomain, "cluster.local")
 	return Values{
-		Scheme: issuer.Scheme, TrustDomain: cmp.Or(stored.TrustDomain, stored.ClusterDomain, "cluster.local"), anchors: stored.Anchors,
+		Scheme: issuer.Scheme, ClusterDomain: domain, TrustDomain: cmp.Or(stored.TrustDomain, domain), anchors: stored.Anchors,
 		LeafLifetime: durationOr(issuer.Lifetime, 24*time.Hour) + durationOr(issuer.Skew, 20*time.Second),
 	}, nil
 }
@@ -79,10 +78,10 @@ func MakeValues(stored *corev1.ConfigMap, bundle pki.Certificates) (*corev1.Conf
 	fields, value := document.Content[0], &yaml.Node{}
 	value.SetString(string(bundle.PEM()))
 	at := 0
-	for at < len(fields.Content) && fields.Content[at].Value != anchorsValue {
+	for at < len(fields.Content) && fields.Content[at].Value != linkerd.AnchorsValue {
 		at += 2
 	}
-	fields.Content = slices.Replace(fields.Content, at, min(at+2, len(fields.Content)), &yaml.Node{Kind: yaml.ScalarNode, Value: anchorsValue}, value)
+	fields.Content = slices.Replace(fields.Content, at, min(at+2, len(fields.Content)), &yaml.Node{Kind: yaml.ScalarNode, Value: linkerd.AnchorsValue}, value)
 	text, err := yaml.Marshal(&document)
 	if err != nil {
 		return nil, err
