@@ -23,11 +23,11 @@ func Run(ctx context.Context, in *installation.Installation, namespace string) (
 	report := &Report{Version: version.String(), Source: in.Origin, Ingresses: []Subject{}, GatewayAPI: []Subject{}, Others: []Subject{}, Skipped: []Skipped{}}
 	c := collector{in: in, served: map[finding.Object]bool{}}
 	for _, controller := range in.Controllers {
-		translation, err := in.Translate(ctx, controller)
+		findings, claimed, err := in.Survey(ctx, controller)
 		if err != nil {
 			return nil, err
 		}
-		c.collect(controller, translation)
+		c.collect(controller, findings, claimed)
 		report.Controllers = append(report.Controllers, describe(controller))
 	}
 	c.file(report, namespace)
@@ -74,9 +74,9 @@ type collector struct {
 	served   map[finding.Object]bool
 }
 
-func (c *collector) collect(controller *installation.Controller, translation *installation.Translation) {
-	c.findings = slices.Concat(c.findings, controller.Findings, translation.AllFindings())
-	for _, key := range translation.Claimed() {
+func (c *collector) collect(controller *installation.Controller, findings []finding.Finding, claimed []translate.Key) {
+	c.findings = slices.Concat(c.findings, controller.Findings, findings)
+	for _, key := range claimed {
 		c.served[key] = true
 	}
 }

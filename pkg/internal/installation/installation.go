@@ -128,6 +128,19 @@ func (in *Installation) Translate(ctx context.Context, c *Controller) (*Translat
 	return translation, nil
 }
 
+// Survey returns the findings and the claimed objects of Translate, which for files takes less time.
+func (in *Installation) Survey(ctx context.Context, c *Controller) (findings []finding.Finding, claimed []translate.Key, err error) {
+	if in.FromFiles() {
+		findings, claimed = translate.Survey(in.Source, c.Config.Translate, translators.All()...)
+		return findings, claimed, nil
+	}
+	translation, err := in.Translate(ctx, c)
+	if err != nil {
+		return nil, nil, err
+	}
+	return translation.AllFindings(), translation.Claimed(), nil
+}
+
 // TranslateSole is Translate for commands that speak of one controller.
 func (in *Installation) TranslateSole(ctx context.Context) (*Translation, error) {
 	if len(in.Controllers) > 1 {

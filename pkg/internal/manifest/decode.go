@@ -125,7 +125,7 @@ func (d *decoder) reportUnknown(key *yaml.Node, field finding.Field, known map[s
 
 // warnOfRepeats follows kubectl, which takes the last of two equal keys. Charts often repeat a label harmlessly.
 func (d *decoder) warnOfRepeats(mapping *yaml.Node, child func(string) finding.Field) {
-	earlier := make(map[string]*yaml.Node, len(mapping.Content)/2)
+	earlier := map[string]*yaml.Node{} // With no size given, a small one stays on the stack.
 	for i := 0; i < len(mapping.Content); i += 2 {
 		key, value := mapping.Content[i], mapping.Content[i+1]
 		if first := earlier[key.Value]; first != nil && (value.Kind != yaml.ScalarNode || value.Value != first.Value) {

@@ -116,6 +116,9 @@ func nodeOf[T comparable](g *graph, unit Unit[T]) *node {
 
 // Publish adds a resource to the model. Only one unit at a time may publish a given key.
 func (c *Context) Publish(resource model.Resource) {
+	if c.engine.surveys {
+		return
+	}
 	backend, isBackend := resource.(*model.Backend)
 	c.out.entries = append(c.out.entries, published{
 		Entry:       model.Encode(resource),

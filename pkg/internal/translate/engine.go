@@ -7,6 +7,7 @@
 package translate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -26,10 +27,13 @@ type Translator interface {
 }
 
 // Engine keeps a model and its findings in step with a Source. It is safe for concurrent use.
+// Its long lists are sorted outside its lock, where they hold up no change.
 type Engine struct {
 	source      Source
 	options     Options
 	translators []Translator
+	// surveys means that nobody wants the model.
+	surveys bool
 
 	mu      sync.Mutex
 	graph   graph
@@ -172,8 +176,9 @@ func (e *Engine) Findings(object Key) []finding.Finding {
 // AllFindings returns every finding, by object.
 func (e *Engine) AllFindings() []finding.Finding {
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	return finding.Normalize(slices.Concat(slices.Collect(maps.Values(e.ledger.findings))...))
+	all := slices.Concat(slices.Collect(maps.Values(e.ledger.findings))...)
+	e.mu.Unlock()
+	return finding.Normalize(all)
 }
 
 // Reads reports whether the model depends on an object that is named, such as a Secret, found or not.
@@ -186,8 +191,10 @@ func (e *Engine) Reads(key Key) bool {
 // Claimed lists the objects that are ours, in order.
 func (e *Engine) Claimed() []Key {
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	return slices.SortedFunc(maps.Keys(e.ledger.claims), Key.Compare)
+	keys := slices.Collect(maps.Keys(e.ledger.claims))
+	e.mu.Unlock()
+	slices.SortFunc(keys, Key.Compare)
+	return keys
 }
 
 // Serving is how an object of ours is served now.
@@ -232,6 +239,10 @@ func (e *Engine) Serving(object Key) (Serving, bool) {
 // Certificates lists the certificates in use, by host.
 func (e *Engine) Certificates() []Certificate {
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.ledger.certificates()
+	all := e.ledger.certificates()
+	e.mu.Unlock()
+	slices.SortFunc(all, func(a, b Certificate) int {
+		return cmp.Or(cmp.Compare(a.Host, b.Host), a.Secret.Compare(b.Secret), a.User.Compare(b.User))
+	})
+	return all
 }

@@ -20,11 +20,11 @@ func Judge(source Source, options Options, object Object, translators ...Transla
 	}
 	options.Admission = true
 	e := NewEngine(overlay{source, key, object}, options, translators...)
-	e.graph.now++
+	var roots []root
 	for i := range translators {
-		e.pin(root{i, key})
+		roots = append(roots, root{i, key})
 	}
-	e.graph.settle()
+	e.translateOnly(roots...)
 	judgement := Judgement{Ours: e.ledger.claims[key] != nil, Findings: e.ledger.gather(key)}
 	for _, entry := range e.ledger.commitEntries().Put {
 		judgement.Bytes += len(entry.Body)

@@ -208,8 +208,5 @@ func (l *ledger) certificates() []Certificate {
 	for n := range l.presenters {
 		all = append(all, n.out.certificates...)
 	}
-	slices.SortFunc(all, func(a, b Certificate) int {
-		return cmp.Or(cmp.Compare(a.Host, b.Host), a.Secret.Compare(b.Secret), a.User.Compare(b.User))
-	})
 	return all
 }

@@ -35,7 +35,7 @@ type draftUnit struct {
 
 func (u draftUnit) Translate(c *translate.Context) model.RouteText {
 	d := &draft{c: c, listener: u.listener, route: u.route, rule: u.rule, match: *u.match}
-	return new(d.build()).Text()
+	return c.Text(new(d.build()))
 }
 
 // group names the proxies that serve the route. What it refers to must be published to them.

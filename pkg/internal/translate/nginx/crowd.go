@@ -44,5 +44,5 @@ func (u routeUnit) Translate(c *translate.Context) *builtRoute {
 	r.canary, r.out.Match.Path, r.out.Closed = u.canary, u.match, u.closed
 	r.build()
 	r.c = nil
-	return &builtRoute{*r, r.out.Text()}
+	return &builtRoute{*r, c.Text(&r.out)}
 }

@@ -100,7 +100,7 @@ func (name hostUnit) Translate(c *translate.Context) struct{} {
 	routes := make([]model.RouteText, len(ordered))
 	for i, r := range ordered {
 		if routes[i] = kept[r]; routes[i] == "" {
-			routes[i] = r.Text()
+			routes[i] = c.Text(r)
 		}
 	}
 	c.PublishHost(&h.out, routes)

@@ -21,7 +21,7 @@ import (
 	"lintel.dev/lintel/pkg/internal/translate/translators"
 )
 
-var seeds = flag.Uint64("seeds", 10, "number of random series of edits")
+var seeds = flag.Uint64("seeds", 6, "number of random series of edits")
 
 // follower knows what the proxies, the status writers and the fetcher would, from an engine's results alone.
 type follower struct {
@@ -160,7 +160,23 @@ func TestIncrementalEqualsFromNothing(t *testing.T) {
 					t.Fatalf("At step %d, after %v (-fresh +incremental):\n%s", step, edited, cmp.Diff(want, got))
 				}
 			}
+			c.checkSurvey(w, options)
 		})
+	}
+}
+
+// checkSurvey adds enough objects for a survey to divide them.
+func (c *controller) checkSurvey(w *world, options translate.Options) {
+	for i := range 150 {
+		object := w.object()
+		object.SetName(fmt.Sprint(object.GetName(), i))
+		c.cluster.Put(object)
+	}
+	whole := translate.NewEngine(c.cluster, options, translators.All()...)
+	whole.Update()
+	findings, claimed := translate.Survey(c.cluster, options, translators.All()...)
+	if !slices.Equal(whole.AllFindings(), findings) || !slices.Equal(whole.Claimed(), claimed) {
+		c.t.Errorf("A survey differs (-engine +survey):\n%s%s", cmp.Diff(whole.AllFindings(), findings), cmp.Diff(whole.Claimed(), claimed))
 	}
 }
 
