@@ -19,6 +19,7 @@ func BenchmarkGrowth(b *testing.B) {
 	memory := newTable(b, "Routes", "", "MB when ready", "After the changes", "Of that, anonymous", "Peak until then", "After a request to every route")
 	times := newTable(b, "Routes", "", "Ready, s", "New host: median / p99 ms (changes)", "CPU ms each", "New endpoint", "CPU ms each")
 	baseline := s.baseline(b)
+	memory.row("1", baseline.name, baseline.memory(b, resident), "", baseline.memory(b, anonymous), "", "")
 
 	for i, routes := range sizes {
 		s.grow(b, routes)
@@ -27,6 +28,7 @@ func BenchmarkGrowth(b *testing.B) {
 			u := start(s, b)
 			ready, served := u.awaitReady(targets[len(targets)-1])
 			if !served {
+				b.Logf("%s is not ready with %d routes. Its last output:\n%s", u.name, routes, u.processes[0].Log.Tail())
 				times.row(size, u.name, tooSlow(), "", "", "", "")
 				memory.row(size, u.name, "", "", "", u.memory(b, peakResident), "")
 				u.stop(b)

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"lintel.dev/lintel/test/cluster"
 )
 
@@ -29,7 +31,11 @@ var (
 	profiles   = flag.String("profiles", "", "folder for heap and CPU profiles of Lintel, which disturb the figures")
 )
 
-func TestMain(m *testing.M) { cluster.Main(m) }
+func TestMain(m *testing.M) {
+	// The API server would warn of each Ingress's class annotation.
+	rest.SetDefaultWarningHandler(rest.NoWarnings{})
+	cluster.Main(m)
+}
 
 func numbers(b *testing.B, list string) []int {
 	var all []int

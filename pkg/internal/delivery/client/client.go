@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,9 @@ import (
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/tally"
 )
+
+// releaseAfter leaves time to report and save a snapshot.
+const releaseAfter = 500 * time.Millisecond
 
 // DataPlane is what serves the configuration.
 type DataPlane interface {
@@ -127,6 +131,8 @@ func (c *Client) apply(delta model.Delta, kind string) {
 	c.metrics.applied(kind, time.Since(start), &c.held)
 	if delta.Snapshot {
 		c.configured.Store(true)
+		// Reading and compiling a snapshot takes several times the memory that serving it does.
+		time.AfterFunc(releaseAfter, debug.FreeOSMemory)
 	}
 
 	for link := range c.links {
