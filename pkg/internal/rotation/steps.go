@@ -77,8 +77,7 @@ func (d *decider) replaceIssuer() {
 func (d *decider) renewLeaves() {
 	k, rotation := d.Keyring, d.Status.Rotation
 	since := rotation.LeavesSince.Time
-	// No leaf outlives its anchor.
-	gone := slices.MinFunc([]time.Time{since.Add(d.propagation() + d.LeafLifetime), k.Previous.Certificate().NotAfter}, time.Time.Compare)
+	gone := since.Add(d.propagation() + d.LeafLifetime)
 	oldLeaf := func(p Pod) bool { return d.Now.Before(gone) && d.predates(p, since) }
 	pending := d.pods(oldLeaf)
 	switch {
