@@ -72,7 +72,7 @@ func Issue(request Request, now time.Time) (Pair, error) {
 	if err != nil {
 		return Pair{}, fmt.Errorf("signing %s: %w", request.Name, err)
 	}
-	return newPair(der, key)
+	return newPair(der, key, request.Role)
 }
 
 // Fits returns why Linkerd could not use the certificate in this role, or why `linkerd check` would refuse it.

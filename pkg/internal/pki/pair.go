@@ -35,17 +35,23 @@ func ParsePair(chainPEM, keyPEM []byte) (Pair, error) {
 	return Pair{Chain: chain, key: func() (crypto.Signer, []byte) { return signer, keyPEM }}, nil
 }
 
-func newPair(der []byte, key *ecdsa.PrivateKey) (Pair, error) {
+func newPair(der []byte, key *ecdsa.PrivateKey, role Role) (Pair, error) {
 	certificate, err := x509.ParseCertificate(der)
 	if err != nil {
 		return Pair{}, fmt.Errorf("reading the new certificate: %w", err)
 	}
-	// SEC 1 is the form that Linkerd's own tools write.
-	private, err := x509.MarshalECPrivateKey(key)
+	// Linkerd's own tools write SEC 1, but its policy validator does not load that.
+	block := &pem.Block{Type: "EC PRIVATE KEY"}
+	if role == Webhook {
+		block.Type = "PRIVATE KEY"
+		block.Bytes, err = x509.MarshalPKCS8PrivateKey(key)
+	} else {
+		block.Bytes, err = x509.MarshalECPrivateKey(key)
+	}
 	if err != nil {
 		return Pair{}, fmt.Errorf("encoding the new key: %w", err)
 	}
-	text := pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: private})
+	text := pem.EncodeToMemory(block)
 	return Pair{Chain: Certificates{certificate}, key: func() (crypto.Signer, []byte) { return key, text }}, nil
 }
 

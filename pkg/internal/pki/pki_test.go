@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"strings"
 	"testing"
@@ -48,6 +49,17 @@ func TestAWebhookIsItsOwnAuthority(t *testing.T) {
 	roots.AddCert(webhook)
 	if _, err := webhook.Verify(x509.VerifyOptions{Roots: roots, DNSName: "hook.linkerd.svc"}); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestKeysHaveTheFormThatTheirReaderLoads(t *testing.T) {
+	anchor := newAnchor(t)
+	for role, want := range map[Role]string{Issuer: "EC PRIVATE KEY", Webhook: "PRIVATE KEY"} {
+		pair := mustIssue(t, Request{Role: role, Name: "test", Lifetime: time.Hour, Parent: anchor})
+		_, err := ParsePair(pair.Chain.PEM(), pair.KeyPEM())
+		if block, _ := pem.Decode(pair.KeyPEM()); err != nil || block.Type != want {
+			t.Errorf("Got %s, %v; want %s", block.Type, err, want)
+		}
 	}
 }
 

@@ -17,8 +17,12 @@ import (
 	"lintel.dev/lintel/pkg/reconciler/mesh/resources"
 )
 
-// certManagerPatience is how long an order may take before it counts as a fault.
-const certManagerPatience = time.Minute
+const (
+	// certManagerPatience is how long an order may take before it counts as a fault.
+	certManagerPatience = time.Minute
+	// shelfLife is how long a result may lie unused. An older one is left over from a crash, or was unfit.
+	shelfLife = time.Hour
+)
 
 // certManager orders each certificate with a Certificate that lasts only until its Secret has been copied.
 // A lasting one would renew by its own clock, and could sign with an anchor that pods do not trust yet.
@@ -44,7 +48,7 @@ func (c certManager) issue(ctx context.Context, o order) error {
 		return awaiting(certificate, now)
 	// An earlier order's, or signed before cert-manager saw the anchor change. A missing Secret is issued anew.
 	case o.spent.Has(pair.Certificate()), o.Role == pki.Issuer && !pair.Chain.ChainsTo(o.Parent.Certificate()),
-		secret.CreationTimestamp.Before(&certificate.CreationTimestamp):
+		secret.CreationTimestamp.Before(&certificate.CreationTimestamp), now.Sub(secret.CreationTimestamp.Time) > shelfLife:
 		if err := c.discard(ctx, name); err != nil {
 			return err
 		}

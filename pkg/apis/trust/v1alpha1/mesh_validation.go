@@ -15,7 +15,11 @@ var (
 	_ apis.Validatable = (*Mesh)(nil)
 )
 
-const longestRotationRequest = 253
+const (
+	longestRotationRequest = 253
+	// A renewal waits twice for a change to propagate, and restarts pods besides.
+	propagationsPerRenewal = 3
+)
 
 // Validate reports every fault that a Mesh with its defaults shows by itself.
 func (m *Mesh) Validate(ctx context.Context) (errs *apis.FieldError) {
@@ -35,9 +39,9 @@ func (m *Mesh) Validate(ctx context.Context) (errs *apis.FieldError) {
 		errs = errs.Also(apis.ErrInvalidValue(leaves, "rotation.leaves", "write Wait or Restart"))
 	}
 	errs = errs.Also(
-		s.Anchor.validate(shortest).ViaField("anchor"),
-		s.Issuer.validate(shortest).ViaField("issuer"),
-		s.Webhooks.validate(shortest).ViaField("webhooks"),
+		s.Anchor.validate(shortest, s.Rotation).ViaField("anchor"),
+		s.Issuer.validate(shortest, s.Rotation).ViaField("issuer"),
+		s.Webhooks.validate(shortest, s.Rotation).ViaField("webhooks"),
 		durationWithin(s.Rotation.Propagation, time.Second, time.Hour, "rotation.propagation"),
 		s.Restarts.Validate(ctx).ViaField("restarts"),
 		s.ControlPlane.Validate(ctx).ViaField("controlPlane"),
@@ -51,11 +55,21 @@ func (m *Mesh) Validate(ctx context.Context) (errs *apis.FieldError) {
 	return errs
 }
 
-func (v Validity) validate(shortest time.Duration) *apis.FieldError {
+func (v Validity) validate(shortest time.Duration, rotation RotationPolicy) *apis.FieldError {
 	if err := durationWithin(v.Lifetime, shortest, 99999*time.Hour, "lifetime"); err != nil || v.Lifetime == nil {
 		return err
 	}
-	return durationWithin(v.RenewBefore, time.Second, v.Lifetime.Duration/3*2, "renewBefore")
+	if err := durationWithin(v.RenewBefore, time.Second, v.Lifetime.Duration/3*2, "renewBefore"); err != nil || rotation.Propagation == nil {
+		return err
+	}
+	const tooLate = "the certificate would expire before its renewal could end; write at least %v, or lower spec.rotation.propagation"
+	switch least := propagationsPerRenewal * min(rotation.Propagation.Duration, time.Hour); {
+	case v.RenewBefore != nil && v.RenewBefore.Duration < least:
+		return apis.ErrInvalidValue(v.RenewBefore.Duration, "renewBefore", fmt.Sprintf(tooLate, least))
+	case v.RenewBefore == nil && v.Lifetime.Duration/3 < least:
+		return apis.ErrInvalidValue(v.Lifetime.Duration, "lifetime", fmt.Sprintf(tooLate, 3*least))
+	}
+	return nil
 }
 
 func durationWithin(d *metav1.Duration, least, most time.Duration, field string) *apis.FieldError {

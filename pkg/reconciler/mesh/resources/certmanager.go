@@ -37,6 +37,7 @@ type Certificate struct {
 type privateKey struct {
 	Algorithm      string `json:"algorithm"`
 	Size           int    `json:"size"`
+	Encoding       string `json:"encoding,omitempty"`
 	RotationPolicy string `json:"rotationPolicy"`
 }
 
@@ -65,6 +66,7 @@ func MakeOrder(namespace, name string, request pki.Request, config *v1alpha1.Cer
 	spec.IssuerRef = v1alpha1.IssuerReference{Name: name, Kind: "Issuer", Group: CertManager.Group}
 	if request.Role == pki.Webhook {
 		spec.DNSNames, spec.Usages = []string{request.Name}, []string{"digital signature", "server auth"}
+		spec.PrivateKey.Encoding = "PKCS8" // The policy validator does not load the default.
 	} else {
 		spec.IsCA, spec.Usages = true, []string{"cert sign", "crl sign"}
 	}

@@ -33,7 +33,9 @@ func secretOf(entries ...string) *corev1.Secret {
 	return secret
 }
 
-func text(pair pki.Pair) (certificate, key string) { return string(pair.Chain.PEM()), string(pair.KeyPEM()) }
+func text(pair pki.Pair) (certificate, key string) {
+	return string(pair.Chain.PEM()), string(pair.KeyPEM())
+}
 
 func reason(err error) string {
 	if fault, ok := errors.AsType[*rotation.Fault](err); ok {
@@ -124,7 +126,9 @@ func TestWhatOthersWriteIsNotFoughtOver(t *testing.T) {
 
 func TestValues(t *testing.T) {
 	bundle := issue(t, pki.Anchor, pki.Pair{}).Chain
-	configMap := func(values string) *corev1.ConfigMap { return &corev1.ConfigMap{Data: map[string]string{"values": values}} }
+	configMap := func(values string) *corev1.ConfigMap {
+		return &corev1.ConfigMap{Data: map[string]string{"values": values}}
+	}
 	for values, lags := range map[string]bool{
 		"identity: {issuer: {scheme: linkerd.io/tls}}\nbig: 12345678901234567890":                                  true,
 		"identityTrustAnchorsPEM: old\nidentity: {issuer: {scheme: kubernetes.io/tls}}\nbig: 12345678901234567890": true,
