@@ -170,7 +170,8 @@ func (d *decider) begin() {
 		d.Write = &Write{Kind: MakeAnchor, Keyring: k, Event: "AnchorCreated", Message: "Replaced the new anchor, which expired before it came into use"}
 		return
 	}
-	if k.Stage != "" && k.Stage != v1alpha1.StepDropping {
+	// An issuer of the previous anchor must go before that anchor is forgotten.
+	if k.Stage != "" && (k.Stage != v1alpha1.StepDropping || !d.switched) {
 		return
 	}
 	next := Keyring{Current: k.Current, Stage: v1alpha1.StepDistributing, Request: d.request()}

@@ -182,6 +182,21 @@ func TestAnchorsOfOthersStayWhileTheyAreValid(t *testing.T) {
 	}
 }
 
+func TestARequestWaitsForAnOldIssuerToGo(t *testing.T) {
+	s := newSimulation(t, 1, true)
+	old := s.issuer.asOf(s.now)
+	s.request()
+	for s.keyring.Stage != v1alpha1.StepDropping {
+		s.cooperate()
+	}
+	s.issuer.set(s.now, old)
+	s.request()
+	s.reconcile(noCrash)
+	if s.last.Fault != nil || s.keyring.Stage != v1alpha1.StepDistributing || !s.issuer.asOf(s.now).Chain.ChainsTo(s.keyring.Current.Certificate()) {
+		t.Errorf("Fault %v at the stage %s, after %v", s.last.Fault, s.keyring.Stage, s.events)
+	}
+}
+
 func TestARequestIsMetOnceEvenIfTheStatusIsLost(t *testing.T) {
 	s := newSimulation(t, 1, true)
 	s.request()
