@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -98,14 +99,25 @@ func (s *injectionSite) awaitPodCounts(t *testing.T, name string, want v1alpha1.
 	})
 }
 
-// mustHaveRestarts counts a Deployment's ReplicaSets, of which each rollout adds one.
-func (s *injectionSite) mustHaveRestarts(t *testing.T, namespace, deployment string, want int) {
+// restartsOf returns when a Deployment was restarted, by its ReplicaSets, of which each rollout adds one.
+func (s *injectionSite) restartsOf(t *testing.T, namespace, deployment string) (times []time.Time) {
 	t.Helper()
 	sets, err := s.Client.AppsV1().ReplicaSets(namespace).List(t.Context(), metav1.ListOptions{LabelSelector: "app=" + deployment})
-	if err != nil {
-		t.Fatal(err)
+	if err != nil || len(sets.Items) == 0 {
+		t.Fatalf("Deployment %s has no ReplicaSet: %v", deployment, err)
 	}
-	if got := len(sets.Items) - 1; got != want {
+	for _, set := range sets.Items {
+		// The first one has no mark, and sorts first.
+		at, _ := time.Parse(time.RFC3339Nano, set.Spec.Template.Annotations["kubectl.kubernetes.io/restartedAt"])
+		times = append(times, at)
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return times[1:]
+}
+
+func (s *injectionSite) mustHaveRestarts(t *testing.T, namespace, deployment string, want int) {
+	t.Helper()
+	if got := len(s.restartsOf(t, namespace, deployment)); got != want {
 		t.Errorf("Deployment %s was restarted %d times, not %d", deployment, got, want)
 	}
 }

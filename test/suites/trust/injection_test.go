@@ -13,6 +13,8 @@ import (
 	"lintel.dev/lintel/test/await"
 )
 
+const firstBackoff = 300 * time.Millisecond
+
 // injectionSite has one Mesh, and a WorkloadInjection for each namespace that a step makes.
 type injectionSite struct {
 	*site
@@ -22,7 +24,7 @@ type injectionSite struct {
 // TestInjection shares one cluster between its steps, which depend on their order.
 func TestInjection(t *testing.T) {
 	t.Parallel()
-	s := &injectionSite{site: newSite(t, "LINTEL_RESTART_BACKOFF=250ms")}
+	s := &injectionSite{site: newSite(t, "LINTEL_RESTART_BACKOFF="+firstBackoff.String())}
 	s.trust = versioned.NewForConfigOrDie(s.Config)
 	for _, step := range []struct {
 		name string
@@ -31,7 +33,7 @@ func TestInjection(t *testing.T) {
 		{"mistakes are refused or reported", s.testMistakes},
 		{"pods that started without a proxy are healed once the injector is back and the Mesh resumed", s.testReboot},
 		{"the window, the limit and budgets hold, and what cannot be restarted is named", s.testPace},
-		{"injection that keeps failing is given up, also across a crash", s.testNoLoop},
+		{"injection that keeps failing backs off and is given up, also across a crash", s.testNoLoop},
 		{"an old bundle is replaced", s.testOldBundle},
 		{"an old proxy is replaced with no failed call", s.testOldProxy},
 	} {
@@ -147,6 +149,12 @@ func (s *injectionSite) testNoLoop(t *testing.T) {
 	s.killController(t)
 	s.awaitInjection(t, "faulty", "Blocked", "chosen:GaveUp")
 	s.mustHaveRestarts(t, "faulty", "chosen", 5)
+	restarts, least := s.restartsOf(t, "faulty", "chosen"), firstBackoff
+	for i := 1; i < len(restarts); i, least = i+1, 3*least {
+		if pause := restarts[i].Sub(restarts[i-1]); pause < least {
+			t.Errorf("Restart %d came %v after the one before, and had to wait %v", i+1, pause, least)
+		}
+	}
 
 	s.MustKubectl(t, "annotate", "namespace/faulty", "test.lintel.dev/inject-dry-runs-only-")
 	s.MustKubectl(t, "--namespace=faulty", "annotate", "deployment/chosen", "trust.lintel.dev/restarts-")
