@@ -31,14 +31,10 @@ func TestFleet(t *testing.T) {
 		run  func(*testing.T)
 	}{
 		{"the webhook defaults and validates Sites", f.testSiteAdmission},
-		{"bad revisions come back from the first wave", f.testBadRevisions},
-		{"too few requests are no proof", f.testTooFewRequests},
-		{"late errors take back a revision without proof", f.testErrorsAfterTheRollout},
+		{"rollouts", f.testRollouts},
 		{"a hub killed in mid-rollout loses nothing", f.testHubKilledInMidRollout},
 		{"an agent killed in mid-rollout loses nothing", f.testAgentKilledInMidRollout},
 		{"an offline site holds nothing up", f.testOfflineSite},
-		{"commands steer a rollout", f.testRolloutCommands},
-		{"Bundles have values, checks and a history", f.testBundleContent},
 		{"uninstalling the hub leaves the sites alone", f.testUninstall},
 	} {
 		if !t.Run(step.name, step.run) {

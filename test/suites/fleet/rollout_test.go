@@ -4,10 +4,26 @@ package fleet
 
 import (
 	"net/http"
+	"sync"
 	"testing"
 
 	"lintel.dev/lintel/pkg/apis/fleet/v1alpha1"
 )
+
+// testRollouts runs side by side what disturbs no program. That also shows that one Bundle's fate is not another's.
+func (f *fleet) testRollouts(t *testing.T) {
+	var running sync.WaitGroup
+	for name, run := range map[string]func(*testing.T){
+		"bad revisions come back from the first wave":    f.testBadRevisions,
+		"too few requests are no proof":                  f.testTooFewRequests,
+		"late errors take back a revision without proof": f.testErrorsAfterTheRollout,
+		"commands steer a rollout":                       f.testRolloutCommands,
+		"Bundles have values, checks and a history":      f.testBundleContent,
+	} {
+		running.Go(func() { t.Run(name, run) })
+	}
+	running.Wait()
+}
 
 func (f *fleet) testBadRevisions(t *testing.T) {
 	r := f.newRollout(t, "guarded")
@@ -34,8 +50,8 @@ func (f *fleet) testBadRevisions(t *testing.T) {
 		}
 	})
 	r.awaitEvent(t, "RolledBack")
-	f.hub.controller.awaitPage(t, "/metrics", `lintel_fleet_bundle_state{bundle="guarded"`)
-	f.hub.controller.awaitPage(t, "/metrics", `lintel_fleet_rollout_events`)
+	f.hub.controller.awaitPage(t, "/metrics", `lintel_fleet_bundle_state{bundle="guarded",reason="RolledBack"} 1`)
+	f.hub.controller.awaitPage(t, "/metrics", `lintel_fleet_rollout_events_total{reason="RolledBack"}`)
 
 	r.publish(t, "/cart=web", "/pay=web", "/help=web")
 	if status := r.await(t, 4, v1alpha1.BundleComplete); status.Waves[0].Verdict != v1alpha1.VerdictHealthy {
