@@ -3,7 +3,6 @@ package downstream
 import (
 	"errors"
 	"io"
-	"maps"
 	"net/http"
 	"os"
 	"slices"
@@ -21,6 +20,12 @@ import (
 // grpcPause is how long a gRPC client may send nothing on an open stream. Such
 // pauses are normal, and the backend's time-out still ends a dead stream.
 const grpcPause = 24 * time.Hour
+
+// usualFields and usualHead are what fits on the stack.
+const (
+	usualFields = 32
+	usualHead   = 512
+)
 
 // stream adapts one request of net/http to an exchange.
 type stream struct {
@@ -76,7 +81,12 @@ func (s *stream) read(x *exchange.Exchange, limits *model.ClientLimits) error {
 	authority := request.Header.Get("Host")
 	x.Received = int64(len(r.Method) + len(r.RequestURI) + len(r.Host))
 	longest := 0
-	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
+	names := make([]string, 0, usualFields)
+	for name := range r.Header {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
 		for _, value := range r.Header[name] {
 			if name != "Host" {
 				request.Header.AddString(name, value)
@@ -128,13 +138,25 @@ func (s *stream) Interim(status int, header *exchange.Header) {
 	clear(s.w.Header())
 }
 
+// copyFields allocates twice, however many fields there are.
 func copyFields(to http.Header, from *exchange.Header, prefix string) (size int64) {
-	for _, field := range from.Fields() {
-		if !http1.IsHopByHop(field) && !field.Is("Upgrade") && !field.Is("Proxy-Connection") {
-			name := prefix + http.CanonicalHeaderKey(string(field.Name))
-			to[name] = append(to[name], string(field.Value))
-			size += int64(len(field.Name) + len(field.Value))
+	fields, joined := from.Fields(), make([]byte, 0, usualHead)
+	for _, field := range fields {
+		joined = append(append(joined, field.Name...), field.Value...)
+	}
+	text, values := string(joined), make([]string, len(fields))
+	for i, field := range fields {
+		name := text[:len(field.Name)]
+		values[i], text = text[len(name):][:len(field.Value)], text[len(name)+len(field.Value):]
+		if http1.IsHopByHop(field) || field.Is("Upgrade") || field.Is("Proxy-Connection") {
+			continue
 		}
+		if name = prefix + http.CanonicalHeaderKey(name); to[name] == nil {
+			to[name] = values[i : i+1 : i+1]
+		} else {
+			to[name] = append(to[name], values[i])
+		}
+		size += int64(len(field.Name) + len(field.Value))
 	}
 	return size
 }
@@ -149,6 +171,9 @@ func (s *stream) respond(x *exchange.Exchange) bool {
 	x.Sent = copyFields(header, &response.Header, "")
 	if response.ContentLength > 0 && response.Status != http.StatusNoContent {
 		header.Set("Content-Length", strconv.FormatInt(response.ContentLength, 10))
+	}
+	if header["Date"] == nil {
+		header["Date"] = []string{date()}
 	}
 	s.w.WriteHeader(response.Status)
 	if response.Body == nil || !http1.HasBody(s.request.Method, response.Status) {

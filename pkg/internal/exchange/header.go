@@ -12,7 +12,12 @@ type Field struct {
 }
 
 // Is reports whether the field has that name, in any letter case.
-func (f Field) Is(name string) bool { return EqualFold(f.Name, name) }
+func (f Field) Is(name string) bool { return len(f.Name) == len(name) && sameName(f.Name, name) }
+
+// sameName is not generic, so that Is stays small enough to be inlined.
+//
+//go:noinline
+func sameName(a []byte, b string) bool { return string(a) == b || EqualFold(a, b) }
 
 // Header is an ordered list of fields. Names are compared without regard to
 // case. The slices that it returns last as long as the exchange, and must not
@@ -28,7 +33,7 @@ func (h *Header) Fields() []Field { return h.fields }
 // Lookup returns the first value of a name.
 func (h *Header) Lookup(name string) ([]byte, bool) {
 	for i := range h.fields {
-		if EqualFold(h.fields[i].Name, name) {
+		if h.fields[i].Is(name) {
 			return h.fields[i].Value, true
 		}
 	}

@@ -40,7 +40,18 @@ func all[T Text](text T, set *byteSet) bool {
 func ValidToken[T Text](text T) bool { return len(text) > 0 && all(text, &tokenByte) }
 
 // ValidValue reports whether text can be a header value.
-func ValidValue[T Text](text T) bool { return all(text, &valueByte) }
+func ValidValue[T Text](text T) bool {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for ; len(text) >= 8; text = text[8:] {
+		word := uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 |
+			uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
+		// Only a byte below the space, or DEL, sets a high bit that was clear.
+		if ((word-' '*ones)|((word^(0x7f*ones))-ones))&^word&highBits != 0 {
+			break
+		}
+	}
+	return all(text, &valueByte)
+}
 
 // ValidTarget reports whether text can stand in a request line.
 func ValidTarget[T Text](text T) bool { return len(text) > 0 && all(text, &targetByte) }

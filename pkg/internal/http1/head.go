@@ -154,7 +154,10 @@ func HasBody(method string, status int) bool {
 }
 
 func cutLine(text []byte) (line, rest []byte) {
-	line, rest, _ = bytes.Cut(text, []byte{'\n'})
+	line = text
+	if end := bytes.IndexByte(text, '\n'); end >= 0 {
+		line, rest = text[:end], text[end+1:]
+	}
 	if last := len(line) - 1; last >= 0 && line[last] == '\r' {
 		line = line[:last]
 	}

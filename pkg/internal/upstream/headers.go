@@ -28,7 +28,7 @@ func managed(field exchange.Field) bool {
 
 func overridden(overrides []exchange.Field, name []byte) bool {
 	for i := range overrides {
-		if exchange.EqualFold(overrides[i].Name, name) {
+		if len(overrides[i].Name) == len(name) && exchange.EqualFold(overrides[i].Name, name) {
 			return true
 		}
 	}
