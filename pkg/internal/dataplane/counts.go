@@ -58,7 +58,8 @@ func (f finisher) Finish(x *exchange.Exchange) {
 	f.proxy.complain(x)
 }
 
-// complain leaves out the query, which may hold a credential.
+// complain leaves out the query, which may hold a credential. It copies what it
+// logs, since a logger may keep its fields for longer than the exchange lasts.
 func (p *Proxy) complain(x *exchange.Exchange) {
 	if x.Err == nil {
 		return
@@ -69,8 +70,8 @@ func (p *Proxy) complain(x *exchange.Exchange) {
 	}
 	if entry := p.complaints.Check(level, "Request failed"); entry != nil {
 		entry.Write(zap.Error(x.Err), zap.Int("status", x.Response.Status), zap.Stringer("client", x.Client.Addr),
-			zap.String("method", x.Request.Method), zap.ByteString("host", x.Request.Host), zap.ByteString("path", x.Request.Path),
-			zap.String("namespace", x.Route.Namespace), zap.String("name", x.Route.Name), zap.ByteString("requestID", x.Client.RequestID))
+			zap.String("method", x.Request.Method), zap.String("host", string(x.Request.Host)), zap.String("path", string(x.Request.Path)),
+			zap.String("namespace", x.Route.Namespace), zap.String("name", x.Route.Name), zap.String("requestID", string(x.Client.RequestID)))
 	}
 }
 
