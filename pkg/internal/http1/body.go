@@ -2,6 +2,7 @@ package http1
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strconv"
@@ -53,6 +54,18 @@ func (b *Body) Prompt() bool {
 func (b *Body) Arrived() bool {
 	return b.length >= 0 && b.remaining <= int64(len(b.reader.Buffered()))
 }
+
+// Unarrived returns how much of a body of known length is not buffered yet.
+func (b *Body) Unarrived() int64 {
+	if b.length < 0 || b.err != nil {
+		return 0
+	}
+	return max(b.remaining-int64(len(b.reader.Buffered())), 0)
+}
+
+// Bypassed ends a body that was taken from the buffer and the connection directly.
+// Err is nil if all of it was.
+func (b *Body) Bypassed(err error) { b.reader.start, b.err = b.reader.end, cmp.Or(err, io.EOF) }
 
 // Read returns io.EOF together with the last bytes whenever it can tell.
 func (b *Body) Read(p []byte) (n int, err error) {

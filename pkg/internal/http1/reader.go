@@ -33,6 +33,11 @@ func NewReader(source io.Reader, size int) *Reader {
 	return &Reader{source: source, buffer: buffer, own: buffer}
 }
 
+// Reset turns to another source, which has given the first bytes already.
+func (r *Reader) Reset(source io.Reader, first []byte) {
+	*r = Reader{source: source, buffer: r.own, own: r.own, end: copy(r.own, first)}
+}
+
 // Buffered returns what can be read without waiting.
 func (r *Reader) Buffered() []byte { return r.buffer[r.start:r.end] }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/silence"
 )
 
 // ErrShortBody means that a body did not have the length that was announced.
@@ -52,6 +53,12 @@ type Message struct {
 	Trailer *exchange.Header
 	// Prompt says that the body's first Read will not wait, so the head does.
 	Prompt bool
+}
+
+// Splicer is a body that may be able to go from socket to socket without a copy.
+type Splicer interface {
+	// Splice sends the message that it is the body of, or else does nothing.
+	Splice(m Message, to *silence.Conn) (sent Sent, possible bool)
 }
 
 // Sent is how a message fared.

@@ -17,10 +17,16 @@ const (
 	longestTick = 4 * time.Second
 )
 
+// answerTick is the longest that a read may wait without having looked.
+const answerTick = time.Second
+
 var epoch = time.Now()
 
 // Now is a monotonic clock that costs half of time.Now.
 func Now() time.Duration { return time.Since(epoch) }
+
+// At is Now for a time that was read already.
+func At(t time.Time) time.Duration { return t.Sub(epoch) }
 
 // Watcher looks after a read that is taking a while.
 type Watcher interface {
@@ -43,6 +49,32 @@ type Conn struct {
 
 	readDeadline, writeDeadline time.Duration
 	unread                      []byte
+	held                        held
+	expecting                   bool
+}
+
+// Spliced is how a Splice fared.
+type Spliced struct {
+	// Read counts the bytes from the source. Written counts the head too.
+	Read, Written     int64
+	ReadErr, WriteErr error
+}
+
+// ExpectAnswer says that a write has just succeeded, which the peer has yet to
+// answer. That saves the next Read a system call. It costs a goroutine until
+// Rest, Untimed or Close, so nothing else may close the socket beneath.
+func (c *Conn) ExpectAnswer() { c.expecting = true }
+
+// Rest gives up what only a busy connection needs.
+func (c *Conn) Rest() {
+	c.expecting = false
+	c.held.release()
+}
+
+// Close implements io.Closer.
+func (c *Conn) Close() error {
+	c.held.close()
+	return c.Conn.Close()
 }
 
 // Unread puts back bytes that were read too early.
@@ -55,21 +87,38 @@ func (c *Conn) Read(p []byte) (int, error) {
 		c.unread = c.unread[n:]
 		return n, nil
 	}
+	return c.timedRead(func() (int, error) {
+		expecting := c.expecting
+		c.expecting = false
+		return c.held.read(c.Conn, p, expecting)
+	})
+}
+
+func (c *Conn) timedRead(read func() (int, error)) (int, error) {
 	if c.ReadTimeout == 0 && c.ReadBy == 0 {
+		c.expecting = false
 		disarm(&c.readDeadline, c.SetReadDeadline)
-		return c.Conn.Read(p)
+		return read()
 	}
 	now := Now()
+	if c.ReadBy != 0 && now >= c.ReadBy {
+		return 0, os.ErrDeadlineExceeded
+	}
 	for start, limit := now, c.readLimit(now); ; {
 		wake := limit
 		if c.Watcher != nil {
 			wake = min(limit, now+min(tick+(now-start)/4, longestTick))
 		}
-		if c.readDeadline <= now || c.readDeadline > wake {
+		soonest := now
+		if c.expecting {
+			wake = min(wake, now+answerTick)
+			soonest += (wake - now) / 2 // a deadline that fires ends the coroutine
+		}
+		if c.readDeadline <= soonest || c.readDeadline > wake {
 			c.readDeadline = wake
 			_ = c.SetReadDeadline(epoch.Add(wake))
 		}
-		n, err := c.Conn.Read(p)
+		n, err := read()
 		if err == nil || !errors.Is(err, os.ErrDeadlineExceeded) {
 			return n, err
 		}
@@ -95,10 +144,14 @@ func (c *Conn) readLimit(now time.Duration) time.Duration {
 }
 
 // Write implements io.Writer.
-func (c *Conn) Write(p []byte) (written int, err error) {
+func (c *Conn) Write(p []byte) (int, error) {
+	return c.timedWrite(func(written int) (int, error) { return c.Conn.Write(p[written:]) })
+}
+
+func (c *Conn) timedWrite(writeFrom func(written int) (int, error)) (written int, err error) {
 	if c.WriteTimeout == 0 {
 		disarm(&c.writeDeadline, c.SetWriteDeadline)
-		return c.Conn.Write(p)
+		return writeFrom(0)
 	}
 	now := Now()
 	for limit := now + c.WriteTimeout; ; {
@@ -107,11 +160,12 @@ func (c *Conn) Write(p []byte) (written int, err error) {
 			c.writeDeadline = wake
 			_ = c.SetWriteDeadline(epoch.Add(wake))
 		}
-		n, err := c.Conn.Write(p[written:])
+		n, err := writeFrom(written)
 		written += n
 		if err == nil || !errors.Is(err, os.ErrDeadlineExceeded) {
 			return written, err
 		}
+		c.writeDeadline = now // it has fired, even if it was one that TLS set as it closed
 		if now = Now(); n > 0 {
 			limit = now + c.WriteTimeout
 		}
@@ -131,16 +185,24 @@ func disarm(deadline *time.Duration, set func(time.Time) error) {
 // Untimed lifts the time-outs, for a user with timers of its own.
 func (c *Conn) Untimed() {
 	c.ReadTimeout, c.WriteTimeout, c.ReadBy, c.Watcher = 0, 0, 0, nil
+	c.Rest()
 	disarm(&c.readDeadline, c.SetReadDeadline)
 	disarm(&c.writeDeadline, c.SetWriteDeadline)
 }
 
 // CloseWrite ends the sending direction, or all if there is no such thing.
-func (c *Conn) CloseWrite() error { return CloseWrite(c.Conn) }
+func (c *Conn) CloseWrite() error {
+	if half, ok := c.Conn.(halfCloser); ok {
+		return half.CloseWrite()
+	}
+	return c.Close()
+}
+
+type halfCloser interface{ CloseWrite() error }
 
 // CloseWrite ends the sending direction of any connection.
 func CloseWrite(conn net.Conn) error {
-	if half, ok := conn.(interface{ CloseWrite() error }); ok {
+	if half, ok := conn.(halfCloser); ok {
 		return half.CloseWrite()
 	}
 	return conn.Close()

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -87,6 +88,26 @@ func (t *trip) Read(p []byte) (int, error) {
 		t.end()
 	}
 	return n, err
+}
+
+// spliceFrom is the size from which sparing the copy pays for the pipe.
+const spliceFrom = 32 << 10
+
+// Splice implements http1.Splicer.
+func (t *trip) Splice(m http1.Message, to *silence.Conn) (sent http1.Sent, possible bool) {
+	arrived, unarrived := t.conn.reader.Buffered(), t.body.Unarrived()
+	if t.client != nil || unarrived < spliceFrom || int64(len(arrived))+unarrived != m.Length {
+		return sent, false
+	}
+	spliced, possible := to.Splice(append(m.Head, arrived...), t.conn.socket, unarrived)
+	if !possible {
+		return sent, false
+	}
+	sent = http1.Sent{Bytes: spliced.Written, BodyBytes: int64(len(arrived)) + spliced.Read, ReadErr: spliced.ReadErr, WriteErr: spliced.WriteErr}
+	t.body.Bypassed(cmp.Or(sent.ReadErr, sent.WriteErr))
+	t.bodyBytes += sent.BodyBytes
+	t.end()
+	return sent, true
 }
 
 // Close ends the response, read or not.
@@ -217,4 +238,7 @@ func (u *upload) failure() error {
 	}
 }
 
-var _ silence.Watcher = (*trip)(nil)
+var (
+	_ silence.Watcher = (*trip)(nil)
+	_ http1.Splicer   = (*trip)(nil)
+)
