@@ -14,6 +14,7 @@ import (
 
 	"lintel.dev/lintel/pkg/internal/downstream"
 	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/gather"
 	"lintel.dev/lintel/pkg/internal/model"
 	"lintel.dev/lintel/pkg/internal/silence"
 )
@@ -21,37 +22,45 @@ import (
 const plainToTLS = "HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nContent-Length: 41\r\nConnection: close\r\n\r\n" +
 	"This port speaks HTTPS, not plain HTTP.\r\n"
 
-// serveConn takes a connection through its PROXY header and handshake.
-func (l *listener) serveConn(conn net.Conn, session *downstream.Session) {
-	defer session.Close()
+func (l *listener) serveConn(socket *silence.Conn, session *downstream.Session) {
+	if client := l.greet(socket, session); client != nil {
+		client.Serve()
+	} else {
+		session.Close()
+	}
+}
+
+// greet takes a connection through its PROXY header and handshake. It returns nil
+// if they failed, or once it has relayed the connection as a stream.
+func (l *listener) greet(socket *silence.Conn, session *downstream.Session) *downstream.Client {
 	defer l.proxy.survive()
 	config, limits := l.service.Load(), l.proxy.global.Load().limits
-	socket := &silence.Conn{Conn: conn, ReadBy: silence.Now() + limits.HeaderTimeout, WriteTimeout: limits.SendTimeout}
-	facts := &exchange.Conn{ID: session.ID, Peer: addrPort(conn.RemoteAddr()), Local: addrPort(conn.LocalAddr()), Destination: &l.sites}
+	socket.ReadBy, socket.WriteTimeout = silence.Now()+limits.HeaderTimeout, limits.SendTimeout
+	facts := &exchange.Conn{ID: session.ID, Peer: addrPort(socket.RemoteAddr()), Local: addrPort(socket.LocalAddr()), Destination: &l.sites}
 	if config.ProxyProtocol {
 		socket.ReadBy = silence.Now() + cmp.Or(config.ProxyHeaderTimeout, limits.HeaderTimeout)
 		if err := readProxyHeader(socket, facts); err != nil {
 			l.proxy.complaints.Debug("No valid PROXY header", zap.Stringer("peer", facts.Peer), zap.Error(err))
-			return
+			return nil
 		}
 		socket.ReadBy = silence.Now() + limits.HeaderTimeout
 	}
 	if config.stream != nil {
 		l.serveStream(session, facts, config.stream, &tcpSession{socket: socket, stream: socket})
-		return
+		return nil
 	}
-	client := downstream.Client{Session: session, Stream: socket, Socket: socket, Facts: facts, Site: l}
+	client := &downstream.Client{Session: session, Stream: socket, Socket: socket, Facts: facts, Site: l}
 	if config.Protocol != model.ListenHTTP {
 		if only := config.Protocol == model.ListenTLS; (only || config.Passthrough) && l.relayTLS(session, socket, facts) || only {
-			return
+			return nil
 		}
 		secure := l.handshake(socket, facts, l.configForClient)
 		if secure == nil {
-			return
+			return nil
 		}
 		client.Stream = secure
 	}
-	client.Serve()
+	return client
 }
 
 // survive keeps a bug that one connection runs into from ending all others.
@@ -97,7 +106,7 @@ func readProxyHeader(socket *silence.Conn, facts *exchange.Conn) error {
 // handshake returns nil if it failed.
 func (l *listener) handshake(socket *silence.Conn, facts *exchange.Conn, configure func(*tls.ClientHelloInfo) (*tls.Config, error)) *tls.Conn {
 	var serverName string
-	secure := tls.Server(socket, &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	secure := tls.Server(&gather.Conn{Conn: socket}, &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 		serverName = hello.ServerName
 		return configure(hello)
 	}})

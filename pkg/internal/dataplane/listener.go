@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"lintel.dev/lintel/pkg/internal/model"
+	"lintel.dev/lintel/pkg/internal/silence"
 )
 
 // acceptPause is the wait after a failed accept, as when descriptors run out.
@@ -174,7 +175,8 @@ func (l *listener) accept(from net.Listener) {
 		conn, err := from.Accept()
 		switch {
 		case err == nil:
-			go l.serveConn(conn, l.proxy.sessions.Open(conn))
+			socket := &silence.Conn{Conn: conn}
+			go l.serveConn(socket, l.proxy.sessions.Open(socket))
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:

@@ -28,8 +28,14 @@ var http2Preface = []byte("PRI * HTTP/2.0\r\n")
 // http1Conn serves the requests of one connection, one after another.
 type http1Conn struct {
 	*Client
+	// reader is nil at rest.
 	reader *http1.Reader
 	limits *model.ClientLimits
+	// idleUntil, by silence.Now, ends the wait for the next request.
+	idleUntil time.Duration
+	// brisk says that the last request came soon after the one before.
+	brisk bool
+	first [1]byte
 
 	// The rest is about the current request.
 	x    *exchange.Exchange
@@ -52,34 +58,69 @@ const (
 )
 
 func (c *Client) serveHTTP1() {
-	h := &http1Conn{Client: c, reader: http1.NewReader(c.Stream, readBufferSize), limits: c.Site.Limits()}
+	h := &http1Conn{Client: c, limits: c.Site.Limits()}
+	h.idleUntil = silence.Now() + h.limits.HeaderTimeout
+	h.takeReader(nil)
+	h.run()
+}
+
+// run serves requests until the connection ends, or goes to rest.
+func (h *http1Conn) run() {
+	resting := false
+	defer func() {
+		if !resting {
+			h.finish(recover())
+		}
+	}()
+	if resting = h.serveWhileBusy(); resting {
+		h.rest()
+	}
+}
+
+// serveWhileBusy reports whether the connection is to wait for a further request.
+func (h *http1Conn) serveWhileBusy() (open bool) {
 	next := closeNow
-	for wait := h.limits.HeaderTimeout; h.awaitRequest(wait); wait = h.limits.IdleTimeout {
-		if c.Facts.Requests.Load() == 0 && h.startsHTTP2() {
-			c.Socket.Unread(h.reader.Buffered())
-			c.serveHTTP2()
-			return
+	for {
+		if err := h.awaitRequest(); err != nil {
+			if errors.Is(err, os.ErrDeadlineExceeded) && silence.Now() < h.idleUntil {
+				return true
+			}
+			break
+		}
+		if h.Facts.Requests.Load() == 0 && h.startsHTTP2() {
+			h.Socket.Unread(h.reader.Buffered())
+			h.serveHTTP2()
+			return false
 		}
 		if next = h.serveRequest(); next != keepOpen {
 			break
 		}
-		c.Session.wait()
+		h.idleUntil = h.Session.wait() + h.limits.IdleTimeout
+		if !h.brisk && len(h.reader.Buffered()) == 0 {
+			return true
+		}
+		h.Socket.ExpectAnswer()
 	}
-	_ = silence.CloseWrite(c.Stream)
-	if next == linger || next == closeNow && c.Socket.Peek() == silence.Readable {
+	_ = silence.CloseWrite(h.Stream)
+	if next == linger || next == closeNow && h.Socket.Peek() == silence.Readable {
 		h.linger()
 	}
+	return false
 }
 
-func (h *http1Conn) awaitRequest(wait time.Duration) bool {
-	h.Socket.ReadBy, h.Socket.ReadTimeout = silence.Now()+wait, 0
+func (h *http1Conn) awaitRequest() error {
+	h.Socket.ReadBy, h.Socket.ReadTimeout = h.idleUntil, 0
+	if h.Facts.Requests.Load() > 0 { // the first must be read whole, to tell it from HTTP/2
+		h.Socket.ReadTimeout = restAfter
+	}
 	for h.reader.SkipEmptyLines(); len(h.reader.Buffered()) == 0; h.reader.SkipEmptyLines() {
-		if h.reader.Fill() != nil {
-			return false
+		if err := h.reader.Fill(); err != nil {
+			return err
 		}
 	}
+	h.Socket.ReadTimeout = 0
 	h.Session.state.Store(reading)
-	return true
+	return nil
 }
 
 func (h *http1Conn) startsHTTP2() bool {
@@ -132,7 +173,7 @@ func (h *http1Conn) answer(x *exchange.Exchange) (next sequel) {
 func (h *http1Conn) readRequest(x *exchange.Exchange) error {
 	h.x, h.head, h.owesContinue = x, http1.Request{}, false
 	h.body.reset(h, 0)
-	h.Socket.ReadBy = silence.Now() + h.limits.HeaderTimeout
+	h.Socket.ReadBy = silence.At(x.Start) + h.limits.HeaderTimeout
 	text, err := h.reader.Head(h.limits.LineBytes, h.limits.HeaderBytes)
 	if err != nil {
 		return err
@@ -187,9 +228,9 @@ func refusal(err error) int {
 func (h *http1Conn) linger() {
 	h.Socket.ReadBy, h.Socket.ReadTimeout = 0, lingerSilence
 	h.Session.wait()
-	var scrap [readBufferSize]byte
+	scrap := make([]byte, readBufferSize)
 	for end := silence.Now() + lingerFor; silence.Now() < end; {
-		if _, err := h.Socket.Read(scrap[:]); err != nil {
+		if _, err := h.Socket.Read(scrap); err != nil {
 			return
 		}
 	}

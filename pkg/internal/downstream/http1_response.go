@@ -1,9 +1,11 @@
 package downstream
 
 import (
+	"crypto/tls"
 	"net/http"
 
 	"lintel.dev/lintel/pkg/internal/exchange"
+	"lintel.dev/lintel/pkg/internal/gather"
 	"lintel.dev/lintel/pkg/internal/http1"
 	"lintel.dev/lintel/pkg/internal/relay"
 	"lintel.dev/lintel/pkg/internal/silence"
@@ -59,7 +61,7 @@ func (h *http1Conn) respond(x *exchange.Exchange, last bool) sequel {
 	} else {
 		message.Head = append(message.Head, "Connection: keep-alive\r\n\r\n"...)
 	}
-	sent := message.Send(h.Stream)
+	sent := h.send(&message)
 	x.Sent, x.BodySent = sent.Bytes, sent.BodyBytes
 	if sent.ReadErr != nil {
 		x.Err = sent.ReadErr
@@ -68,6 +70,34 @@ func (h *http1Conn) respond(x *exchange.Exchange, last bool) sequel {
 		return closeNow
 	}
 	return keepOpen
+}
+
+func (h *http1Conn) send(message *http1.Message) http1.Sent {
+	if secure, is := h.Stream.(*tls.Conn); is {
+		return message.Send(records{secure})
+	}
+	if body, can := message.Body.(http1.Splicer); can {
+		if sent, possible := body.Splice(*message, h.Socket); possible {
+			return sent
+		}
+	}
+	return message.Send(h.Stream)
+}
+
+// records sends all TLS records of a write with one system call.
+type records struct{ *tls.Conn }
+
+func (r records) Write(p []byte) (int, error) {
+	beneath, gathers := r.NetConn().(*gather.Conn)
+	if !gathers || len(p) <= gather.RecordBytes {
+		return r.Conn.Write(p)
+	}
+	beneath.Hold()
+	n, err := r.Conn.Write(p)
+	if flushErr := beneath.Flush(); flushErr != nil {
+		return 0, flushErr
+	}
+	return n, err
 }
 
 func appendHead(head []byte, response *exchange.Response) []byte {

@@ -2,11 +2,14 @@ package downstream
 
 import (
 	"context"
+	"crypto/tls"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"sync"
+
+	"lintel.dev/lintel/pkg/internal/gather"
 )
 
 // maxFrameBytes is the least that HTTP/2 allows. A connection keeps a buffer of the
@@ -21,7 +24,8 @@ var discarded = log.New(io.Discard, "", 0)
 func (c *Client) serveHTTP2() {
 	limits := c.Site.Limits()
 	c.Socket.Untimed()
-	listener := &oneConn{conn: c.Stream, closed: make(chan struct{})}
+	c.Socket.WriteTimeout = limits.SendTimeout
+	listener := &oneConn{conn: gathering(c.Stream), closed: make(chan struct{})}
 	var handlers sync.RWMutex
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -31,7 +35,7 @@ func (c *Client) serveHTTP2() {
 		}),
 		Protocols: new(http.Protocols),
 		HTTP2: &http.HTTP2Config{
-			MaxConcurrentStreams: c.Site.HTTP2Streams(), WriteByteTimeout: limits.SendTimeout,
+			MaxConcurrentStreams:         c.Site.HTTP2Streams(),
 			PermitProhibitedCipherSuites: true, MaxReadFrameSize: maxFrameBytes,
 		},
 		ReadHeaderTimeout: limits.HeaderTimeout, IdleTimeout: limits.IdleTimeout, MaxHeaderBytes: limits.HeaderBytes,
@@ -61,6 +65,21 @@ func (c *Client) serveHTTP2() {
 	// The session lasts until its handlers have logged their requests.
 	handlers.Lock()
 	defer handlers.Unlock()
+}
+
+// gathering joins the frames that net/http writes one by one, such as a
+// response's head and its body.
+func gathering(stream net.Conn) net.Conn {
+	secure, is := stream.(*tls.Conn)
+	if !is {
+		plain := &gather.Conn{Conn: stream}
+		plain.WriteBehind()
+		return plain
+	}
+	if beneath, gathers := secure.NetConn().(*gather.Conn); gathers {
+		beneath.WriteBehind()
+	}
+	return secure
 }
 
 // oneConn is a listener that yields one connection, and then ends its server's

@@ -35,8 +35,8 @@ func TestAPanicIsReportedAndReleasesWhatItsRequestHeld(t *testing.T) {
 			site := buggy{make(chan string, 2)}
 			near, far := net.Pipe()
 			go func() {
-				socket, session := &silence.Conn{Conn: far}, new(downstream.Sessions).Open(far)
-				defer session.Close()
+				socket := &silence.Conn{Conn: far}
+				session := new(downstream.Sessions).Open(socket)
 				(&downstream.Client{Session: session, Stream: socket, Socket: socket, Facts: &exchange.Conn{}, Site: site}).Serve()
 			}()
 			defer near.Close()

@@ -24,7 +24,7 @@ var errNoRoom = errors.New("the proxy is short of memory or descriptors, and tak
 
 var clientDescriptors = sync.OnceValue(func() int {
 	limit := headroom.Descriptors()
-	return max(limit-spareDescriptors, limit/2)
+	return max(limit-spareDescriptors-silence.SpliceDescriptors(), limit/2)
 })
 
 // MakeRoom reports whether another connection may be accepted. If not, it closes those that have

@@ -78,9 +78,11 @@ func (s *Session) Context() context.Context { return s.ctx }
 // Busy keeps a drain from closing the session before its time is up.
 func (s *Session) Busy() { s.state.Store(writing) }
 
-func (s *Session) wait() {
-	s.idleSince.Store(int64(silence.Now()))
+func (s *Session) wait() (since time.Duration) {
+	since = silence.Now()
+	s.idleSince.Store(int64(since))
 	s.state.Store(waiting)
+	return since
 }
 
 func (s *Session) cut() {

@@ -35,13 +35,25 @@ type Client struct {
 	Site   Site
 }
 
-// Serve answers requests until the connection is of no more use.
+// Serve answers requests until the connection is of no more use, and then closes
+// the session. It may return earlier, and go on in another goroutine.
 func (c *Client) Serve() {
-	if c.Facts.TLS != nil && c.Facts.TLS.NegotiatedProtocol == "h2" {
-		c.serveHTTP2()
-	} else {
+	if c.Facts.TLS == nil || c.Facts.TLS.NegotiatedProtocol != "h2" {
 		c.serveHTTP1()
+		return
 	}
+	// This leaves behind the stack that the handshake grew.
+	go func() {
+		defer func() { c.finish(recover()) }()
+		c.serveHTTP2()
+	}()
+}
+
+func (c *Client) finish(panicked any) {
+	if panicked != nil {
+		c.Site.Panicked(panicked)
+	}
+	c.Session.Close()
 }
 
 // count notes a request, and returns its number on this connection.
