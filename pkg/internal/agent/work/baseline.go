@@ -48,12 +48,15 @@ func (l baseline) with(within scope, counts tally.ByHost, until time.Time) basel
 	return baseline{Hosts: sets.List(sets.New(slices.Concat(l.Hosts, within.Hosts)...)), Counts: merged, Until: until}
 }
 
-// over returns the earlier level of a scope's hosts: the baseline's where it speaks of them, and else the recent one.
-func (l baseline) over(recent byOrigin, within scope) tally.ByHost {
+// over returns the earlier level of a scope's hosts. It is the recent one, except where the baseline
+// speaks of a host whose recent traffic has not shown itself to be as good.
+func (l baseline) over(recent byOrigin, within scope, check fleet.Check) tally.ByHost {
 	level, spoilt := within.pick(recent), scope{Hosts: l.Hosts}
-	maps.DeleteFunc(level, func(name string, _ tally.Counts) bool { return spoilt.has(name) })
+	maps.DeleteFunc(level, func(name string, counts tally.Counts) bool {
+		return spoilt.has(name) && check.Judge(countsOf(l.Counts[name]), countsOf(counts)) != fleet.VerdictHealthy
+	})
 	for name, counts := range l.Counts {
-		if within.has(name) {
+		if within.has(name) && counts.Requests > level[name].Requests {
 			level[name] = counts
 		}
 	}

@@ -103,7 +103,8 @@ func (b *bundle) takeApply(ctx context.Context, request *fleet.AssignmentSpec) e
 	planned.Current, planned.Baseline, planned.Trial, planned.Removed = next, b.spoiltBaseline(), nil, false
 	if request.Check != nil {
 		within := scopeOf(planned.Fallback, next)
-		planned.Trial = &trial{Check: *request.Check, Scope: within, Before: planned.Baseline.over(b.worker.meter.recent(), within), After: tally.ByHost{}}
+		before := planned.Baseline.over(b.worker.meter.recent(), within, *request.Check)
+		planned.Trial = &trial{Check: *request.Check, Scope: within, Before: before, After: tally.ByHost{}}
 	}
 	if packed, err := planned.encode(); err != nil {
 		return err

@@ -68,6 +68,15 @@ func TestTrials(t *testing.T) {
 			f.restart()
 		}
 	})
+	scenario(t, "a host that got busy after a failed change has that level", func(f *fixture) {
+		f.ask(both())
+		f.wait(2 * soak)
+		f.ask(revision(2))
+		f.serve(tally.ByHost{"b.test": healthy})
+		f.ask(revision(3, route("a", "web")))
+		f.serve(tally.ByHost{"b.test": notFound})
+		f.expect(fleet.AssignmentFailed, errorsRose, 1)
+	})
 	scenario(t, "a busy host does not hide a quiet one", func(f *fixture) {
 		f.establish(both())
 		f.ask(revision(2, route("a", "next"), route("b", "broken")))
