@@ -31,10 +31,20 @@ func TestFleet(t *testing.T) {
 		run  func(*testing.T)
 	}{
 		{"the webhook defaults and validates Sites", f.testSiteAdmission},
+		{"joining serves a route and voids the token", f.testJoining},
+		{"a bootstrap token buys one key for one name", f.testBootstrapToken},
+		{"a site is confined to what is its own", f.testConfinement},
+		{"the hub is confined to what belongs to sites", f.testHubRights},
+		{"a revoked site stays out when its name is reused", f.testRevocation},
+		{"readiness reflects the site's own cluster", f.testReadiness},
+		{"a certificate rotates and is recovered after expiry", f.testStaying},
+		{"tokens do for a hub that signs nothing", f.testTokens},
+		{"deleting a site that is gone does not hang", f.testGoneSite},
 		{"rollouts", f.testRollouts},
 		{"a hub killed in mid-rollout loses nothing", f.testHubKilledInMidRollout},
 		{"an agent killed in mid-rollout loses nothing", f.testAgentKilledInMidRollout},
 		{"an offline site holds nothing up", f.testOfflineSite},
+		{"no log has a credential or a denial", f.testLogs},
 		{"uninstalling the hub leaves the sites alone", f.testUninstall},
 	} {
 		if !t.Run(step.name, step.run) {

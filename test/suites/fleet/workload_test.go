@@ -142,6 +142,11 @@ func (w *workload) look(t *testing.T, path string) (string, error) {
 	return string(page), err
 }
 
+func (w *workload) awaitReady(t *testing.T) {
+	t.Helper()
+	await.Until(t, "the "+w.component+" to be ready", func() error { return errorOf(w.look(t, "/readyz?verbose")) })
+}
+
 // awaitPage waits for a page to have a text, whatever its status.
 func (w *workload) awaitPage(t *testing.T, path, text string) {
 	t.Helper()
