@@ -11,6 +11,7 @@ Pushes the images to REPOSITORY, and writes:
   lintel_VERSION_OS_ARCH.tar.gz   the command line, with the manual and its examples
   lintel.yaml                     config/ with every image pinned by digest
   gateway.yaml                    config/gateway/, for a cluster that has Gateway API's CRDs
+  hub.yaml, agent.yaml            config/hub/ and config/agent/, for a fleet
   namespace-role.yaml             config/namespaced/, for an installation that serves one namespace
   SHA256SUMS
 
@@ -61,6 +62,11 @@ manifest() {
   use_ko
   ko resolve --filename=config/ --base-import-paths --tags="$RELEASE_VERSION" \
     --platform="$image_platforms" >"$output/lintel.yaml"
+  local part
+  for part in hub agent; do
+    ko resolve --filename="config/$part/" --base-import-paths --tags="$RELEASE_VERSION" \
+      --platform="$image_platforms" >"$output/$part.yaml"
+  done
   ko resolve --filename=config/gateway/ >"$output/gateway.yaml"
   cp config/namespaced/200-controller-role.yaml "$output/namespace-role.yaml"
 }
