@@ -66,7 +66,8 @@ fleet() {
 
 trust() {
   go mod download -C test/certmanager github.com/cert-manager/cert-manager
-  suite trust ./test/suites/trust/... "$@"
+  # Each test has a cluster of its own, and mostly waits for its pods.
+  suite trust ./test/suites/trust/... -parallel=8 "$@"
 }
 
 all() {

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"log"
 	"net/http"
-	"sync/atomic"
 	"time"
 )
 
-const betweenCalls = 150 * time.Millisecond
+const betweenCalls = 200 * time.Millisecond
 
 // runApp never retries, so each fault of the mesh shows as a line with "call failed".
 func runApp(ctx context.Context, flags *flag.FlagSet, args []string) error {
@@ -40,21 +39,18 @@ func runApp(ctx context.Context, flags *flag.FlagSet, args []string) error {
 		}
 	}()
 
-	var served atomic.Int64
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /ready", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
-		served.Add(1)
 		if r.Header.Get(clientHeader) == "" {
 			http.Error(w, "the call was not authenticated", http.StatusForbidden)
 		}
 		fmt.Fprint(w, r.Header.Get(clientHeader))
 	})
-	// It serves until calls stop coming, however long a loaded machine takes to withdraw its endpoint.
 	return serve(ctx, &http.Server{Addr: ":" + appPort, Handler: mux}, func() {
 		<-calling
-		for before := int64(-1); *peer != "" && before != served.Load(); linger() {
-			before = served.Load()
+		if *peer != "" {
+			awaitWithdrawal()
 		}
 	})
 }

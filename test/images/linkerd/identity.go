@@ -65,7 +65,7 @@ func runIdentity(ctx context.Context, flags *flag.FlagSet, args []string) error 
 		}
 		_ = json.NewEncoder(w).Encode(chain)
 	})
-	return serve(ctx, &http.Server{Addr: ":" + appPort, Handler: mux}, linger)
+	return serve(ctx, &http.Server{Addr: ":" + appPort, Handler: mux}, awaitWithdrawal)
 }
 
 // readIssuer reads both files from one version of the volume. A missing one is empty, and fails to parse.

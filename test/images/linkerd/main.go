@@ -34,9 +34,7 @@ const (
 
 	// patience is for a loaded machine. A wrong certificate fails a call at once.
 	patience = 20 * time.Second
-	// lingering lets a terminating server's endpoint be withdrawn first.
-	lingering = 2 * time.Second
-	poll      = 200 * time.Millisecond
+	poll     = 200 * time.Millisecond
 )
 
 func main() {
@@ -75,8 +73,6 @@ func serve(ctx context.Context, server *http.Server, drained func()) error {
 	drained()
 	return server.Shutdown(context.WithoutCancel(ctx))
 }
-
-func linger() { time.Sleep(lingering) }
 
 // sleep reports whether the time passed before ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {

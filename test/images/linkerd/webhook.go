@@ -1,12 +1,15 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"flag"
 	"log"
 	"net/http"
+	"os"
 )
 
 const servingDir = "/var/run/linkerd/tls/"
@@ -46,7 +49,7 @@ func serveWebhook(ctx context.Context, address string, decide func(context.Conte
 		response["uid"], response["allowed"] = review.Request.UID, true
 		_ = json.NewEncoder(w).Encode(object{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
 	})
-	return serve(ctx, &http.Server{Addr: address, Handler: mux, TLSConfig: &tls.Config{GetCertificate: certificate}}, linger)
+	return serve(ctx, &http.Server{Addr: address, Handler: mux, TLSConfig: &tls.Config{GetCertificate: certificate}}, awaitWithdrawal)
 }
 
 // runValidator answers with a warning, by which a test knows that the API server trusted it.
@@ -54,6 +57,10 @@ func runValidator(ctx context.Context, flags *flag.FlagSet, args []string) error
 	address, name := flags.String("addr", "", "Where to listen."), flags.String("name", "", "The name in the warning.")
 	if err := flags.Parse(args); err != nil {
 		return err
+	}
+	// Of Linkerd's three webhooks, this one is not written in Go.
+	if key, _ := os.ReadFile(servingDir + "tls.key"); *name == "policy-validator" && bytes.Contains(key, []byte("EC PRIVATE KEY")) {
+		return errors.New("the policy validator cannot load a SEC 1 key")
 	}
 	return serveWebhook(ctx, *address, func(context.Context, admissionRequest) (object, error) {
 		return object{"warnings": []string{"seen by " + *name}}, nil

@@ -69,13 +69,19 @@ func newKeyPair(t *testing.T, template *x509.Certificate, lifetime time.Duration
 	if err != nil {
 		t.Fatal(err)
 	}
-	keyDER, err := x509.MarshalECPrivateKey(key)
+	keyBlock := &pem.Block{Type: "PRIVATE KEY"}
+	if template.IsCA {
+		keyBlock.Type = "EC PRIVATE KEY"
+		keyBlock.Bytes, err = x509.MarshalECPrivateKey(key)
+	} else {
+		keyBlock.Bytes, err = x509.MarshalPKCS8PrivateKey(key)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	return keyPair{
 		Certificate: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})),
-		Key:         string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: keyDER})),
+		Key:         string(pem.EncodeToMemory(keyBlock)),
 		parsed:      parsed,
 		signer:      key,
 	}

@@ -4,7 +4,6 @@ package trust
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -58,13 +57,6 @@ func serves(pod *corev1.Pod) bool {
 func (s *injectionSite) discard(t *testing.T, name string) {
 	t.Helper()
 	s.MustKubectl(t, "delete", "workloadinjection/"+name, "namespace/"+name, "--wait=false")
-}
-
-// patchSpec takes the members of a JSON object, and returns once the controller has seen them.
-func (s *injectionSite) patchSpec(t *testing.T, object, members string) {
-	t.Helper()
-	generation := s.MustKubectl(t, "patch", object, "--type=merge", `--patch={"spec": {`+members+`}}`, "--output=jsonpath={.metadata.generation}")
-	s.MustKubectl(t, "wait", object, "--for=jsonpath={.status.observedGeneration}="+generation, "--timeout=2m")
 }
 
 // awaitInjection waits for the reason of Ready, which is empty while that is true, and for workloads as NAME:REASON.
@@ -156,25 +148,4 @@ func (s *injectionSite) watchReady(t *testing.T, namespace, app string) func() i
 		changes.Stop()
 		return <-result
 	}
-}
-
-// awaitMetrics waits for a line of the controller's metrics with that start and that end.
-func (s *injectionSite) awaitMetrics(t *testing.T, start, end string) {
-	t.Helper()
-	await.Until(t, start+"..."+end, func() error {
-		response, err := s.node.ClientIn(t, s.controllerPods(t)[0]).Get("http://127.0.0.1:10254/metrics")
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		page, err := io.ReadAll(response.Body)
-		if err != nil {
-			return err
-		}
-		lines := slices.DeleteFunc(strings.Split(string(page), "\n"), func(line string) bool { return !strings.HasPrefix(line, start) })
-		if len(lines) != 1 || !strings.HasSuffix(lines[0], end) {
-			return fmt.Errorf("there is %q", lines)
-		}
-		return nil
-	})
 }

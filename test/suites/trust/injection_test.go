@@ -26,21 +26,12 @@ func TestInjection(t *testing.T) {
 	t.Parallel()
 	s := &injectionSite{site: newSite(t, "LINTEL_RESTART_BACKOFF="+firstBackoff.String())}
 	s.trust = versioned.NewForConfigOrDie(s.Config)
-	for _, step := range []struct {
-		name string
-		run  func(*testing.T)
-	}{
-		{"mistakes are refused or reported", s.testMistakes},
-		{"pods that started without a proxy are healed once the injector is back and the Mesh resumed", s.testReboot},
-		{"the window, the limit and budgets hold, and what cannot be restarted is named", s.testPace},
-		{"injection that keeps failing backs off and is given up, also across a crash", s.testNoLoop},
-		{"an old bundle is replaced", s.testOldBundle},
-		{"an old proxy is replaced with no failed call", s.testOldProxy},
-	} {
-		if !t.Run(step.name, step.run) {
-			t.FailNow()
-		}
-	}
+	inOrder(t, "mistakes are refused or reported", s.testMistakes)
+	inOrder(t, "pods that started without a proxy are healed once the injector is back and the Mesh resumed", s.testReboot)
+	inOrder(t, "the window, the limit and budgets hold, and what cannot be restarted is named", s.testPace)
+	inOrder(t, "injection that keeps failing backs off and is given up, also across a crash", s.testNoLoop)
+	inOrder(t, "an old bundle is replaced", s.testOldBundle)
+	inOrder(t, "an old proxy is replaced with no failed call", s.testOldProxy)
 }
 
 func (s *injectionSite) testMistakes(t *testing.T) {
@@ -50,7 +41,7 @@ func (s *injectionSite) testMistakes(t *testing.T) {
 	s.Apply(t, injectionManifest("shop", "namespaces: [shop]"))
 	s.awaitInjection(t, "shop", "MeshNotFound")
 	s.Apply(t, linkerdManifests(t, linkerdOptions{}))
-	s.Apply(t, "---\n{apiVersion: trust.lintel.dev/v1alpha1, kind: Mesh, metadata: {name: linkerd}, spec: {rotation: {propagation: 2s}, restarts: {maxConcurrent: 10}}}")
+	s.createMesh(t, "rotation: {propagation: 2s}, restarts: {maxConcurrent: 10}")
 	s.awaitControlPlane(t)
 	s.awaitInjection(t, "shop", "NamespaceUnusable")
 }
@@ -77,14 +68,14 @@ func (s *injectionSite) testReboot(t *testing.T) {
 		s.mustHaveRestarts(t, "shop", "back", 0)
 	}
 	unchanged("InjectorDown")
-	s.awaitMetrics(t, `lintel_injection_ready{injection="shop"`, " 0")
+	s.awaitMetrics(t, `lintel_injection_ready\{injection="shop".*\} 0`, `lintel_injection_pods\{injection="shop".*state="no_proxy".*\} 3`)
 
-	s.patchSpec(t, "mesh/linkerd", `"suspend": true`)
+	s.editMesh(t, "suspend: true")
 	s.MustKubectl(t, "--namespace="+meshNamespace, "scale", "deployment/linkerd-proxy-injector", "--replicas=1")
 	s.awaitControlPlane(t)
 	unchanged("Suspended")
 
-	s.patchSpec(t, "mesh/linkerd", `"suspend": false`)
+	s.editMesh(t, "suspend: false")
 	s.awaitPodCounts(t, "shop", v1alpha1.PodCounts{Meshed: 3})
 	s.awaitPodCounts(t, "kinds", v1alpha1.PodCounts{Meshed: 3, Exempt: 1})
 	s.awaitRollout(t, "shop", appDeployments...)
@@ -92,7 +83,7 @@ func (s *injectionSite) testReboot(t *testing.T) {
 	s.mustHaveRestarts(t, "shop", "back", 1)
 	s.awaitEvent(t, "shop", "Restarting", "Deployment shop/back")
 	s.awaitEvent(t, "kinds", "NamespaceAnnotated", "kinds")
-	s.awaitMetrics(t, `lintel_injection_ready{injection="shop"`, " 1")
+	s.awaitMetrics(t, `lintel_injection_ready\{injection="shop".*\} 1`)
 	s.discard(t, "kinds")
 }
 
@@ -112,33 +103,33 @@ func (s *injectionSite) testPace(t *testing.T) {
 	s.MustKubectl(t, "annotate", "namespace/pace", "linkerd.io/inject=enabled")
 	fewestReady := s.watchReady(t, "pace", "tight")
 
-	closed := time.Now().UTC().Add(12 * time.Hour).Format("15:04")
-	s.patchSpec(t, "mesh/linkerd", `"restarts": {"maxConcurrent": 1, "window": {"start": "`+closed+`", "duration": "1h"}}`)
+	s.editMesh(t, "restarts: {maxConcurrent: 1, "+closedWindow()+"}")
 	s.Apply(t, injectionManifest("pace", "namespaces: [pace], podSelector: {matchExpressions: [{key: app, operator: NotIn, values: [unchosen]}]}"))
 	blocked := []string{"bare:BarePod", "guarded:DisruptionBudget", "job:Job", "on-delete:OnDelete", "paused:Paused"}
 	s.awaitInjection(t, "pace", "Blocked", append(blocked, "slow:OutsideWindow", "tight:OutsideWindow")...)
 	s.awaitEvent(t, "pace", "Paused", "kubectl rollout resume")
+	s.awaitMetrics(t, `lintel_injection_blocked_workloads\{injection="pace".*\} 5`)
 	s.mustHaveRestarts(t, "pace", "slow", 0)
 
-	s.patchSpec(t, "workloadinjection/pace", `"healOutsideWindow": true`)
+	s.MustKubectl(t, "patch", "workloadinjection/pace", "--type=merge", `--patch={"spec": {"healOutsideWindow": true}}`)
 	await.Until(t, "slow's new pod to be counted", func() error {
 		if status := s.awaitInjection(t, "pace", "Blocked", append(blocked, "slow:Restarting", "tight:Queued")...); status.Pods.Meshed != 1 {
 			return fmt.Errorf("the counts are %+v", status.Pods)
 		}
 		return nil
 	})
-	s.patchSpec(t, "mesh/linkerd", `"restarts": {"maxConcurrent": 2, "window": null}`)
+	s.editMesh(t, "restarts: {maxConcurrent: 2, window: null}")
 	s.awaitInjection(t, "pace", "Blocked", append(blocked, "slow:Restarting")...)
 	if fewest := fewestReady(); fewest != 2 {
 		t.Errorf("Of 3 pods under a budget of 2, the fewest that were ready was %d", fewest)
 	}
 
-	s.patchSpec(t, "mesh/linkerd", `"restarts": {"maxConcurrent": 1, "timeout": "1s"}`)
+	s.editMesh(t, "restarts: {maxConcurrent: 1, timeout: 1s}")
 	s.MustKubectl(t, "--namespace=pace", "delete", "poddisruptionbudget/guarded")
 	s.awaitInjection(t, "pace", "Blocked", "bare:BarePod", "job:Job", "on-delete:OnDelete", "paused:Paused", "slow:StuckRollout")
 	s.mustHaveRestarts(t, "pace", "unchosen", 0)
 	s.discard(t, "pace")
-	s.patchSpec(t, "mesh/linkerd", `"restarts": {"maxConcurrent": 10, "timeout": null}`)
+	s.editMesh(t, "restarts: {maxConcurrent: 10, timeout: null}")
 }
 
 func (s *injectionSite) testNoLoop(t *testing.T) {
@@ -166,9 +157,8 @@ func (s *injectionSite) testNoLoop(t *testing.T) {
 }
 
 func (s *injectionSite) testOldBundle(t *testing.T) {
-	bundle := s.MustKubectl(t, "--namespace="+meshNamespace, "get", "configmap/linkerd-identity-trust-roots", `--output=jsonpath={.data.ca-bundle\.crt}`)
-	s.patchSpec(t, "mesh/linkerd", `"suspend": true`)
-	s.MustKubectl(t, "wait", "mesh/linkerd", "--for=jsonpath={.status.state}=Suspended", "--timeout=2m")
+	bundle := s.publishedBundle(t)
+	s.editMesh(t, "suspend: true")
 	other := bundle + newCredentials(t, year).Anchor
 	s.publishByHand(t, other)
 	await.Until(t, "a pod to get the other bundle", func() error {
@@ -185,7 +175,7 @@ func (s *injectionSite) testOldBundle(t *testing.T) {
 		}
 		return nil
 	})
-	s.patchSpec(t, "mesh/linkerd", `"suspend": false`)
+	s.editMesh(t, "suspend: false")
 	s.awaitPodCounts(t, "shop", v1alpha1.PodCounts{Meshed: 3})
 	s.awaitEvent(t, "shop", "Restarting", "(OldBundle)")
 	s.mustHaveRestarts(t, "shop", "back", 1)

@@ -58,6 +58,7 @@ func (s *site) startNode(t *testing.T) {
 			images[registry+name] = binary
 		}
 	}
+	s.MustKubectl(t, "create", "--validate=false", "--filename=testdata/withdrawal.yaml")
 	s.node = node.Start(t, s.Cluster, node.Options{StandIns: images})
 }
 

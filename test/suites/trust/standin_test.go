@@ -35,6 +35,11 @@ func TestStandIn(t *testing.T) {
 	s.awaitControlPlane(t)
 	s.rollOut(t, "shop", "back")
 	s.mustHaveNoFailedCall(t)
+	for name, log := range s.node.AllLogs() {
+		if strings.Contains(log, "Reading the endpoints") {
+			t.Errorf("%s stopped without seeing its endpoint withdrawn:\n%s", name, log)
+		}
+	}
 
 	t.Log("A switch of the issuer fails the calls of a pod that was left on the old bundle")
 	s.issueByHand(t, next.Issuer)

@@ -149,6 +149,7 @@ webhooks:
   admissionReviewVersions: [v1]
   failurePolicy: Ignore
   sideEffects: None
+  timeoutSeconds: 30
   clientConfig:
     service: {namespace: linkerd, name: linkerd-{{.Name}}, path: /}
     {{- if $.Credentials}}
