@@ -26,6 +26,9 @@ func (http2Carrier) carry(c call) error {
 	s := &stream{call: c, ctx: ctx, cancel: cancel, pool: c.target.acquireHTTP2(c.client, c.manager.keepalive(&c.Keepalive).Timeout)}
 	s.silence = time.AfterFunc(c.within(c.ConnectTimeout+c.ReadTimeout), func() { cancel(os.ErrDeadlineExceeded) })
 	c.x.OnFinish(s)
+	if strings.HasPrefix(c.x.Request.Proto, "HTTP/1") {
+		cancelOnDeparture(c.x, cancel)
+	}
 	request, err := s.request(ctx)
 	if err == nil {
 		s.response, err = s.pool.RoundTrip(request) //nolint:bodyclose // by stream.Close
