@@ -156,15 +156,11 @@ func (s *udpSession) relay(x *exchange.Exchange, backend *silence.Conn, config *
 
 func (s *udpSession) passReplies(backend *silence.Conn, sent *atomic.Int64, answered chan<- struct{}) {
 	defer s.end()
-	buffer := spool.GetBlock()
-	defer spool.PutBlock(buffer)
-	for {
-		n, err := backend.Read(buffer[:])
-		if err != nil {
-			return
-		}
-		n, _ = s.port.socket.WriteToUDPAddrPort(buffer[:n], s.peer)
+	pass := func(datagram []byte) {
+		n, _ := s.port.socket.WriteToUDPAddrPort(datagram, s.peer)
 		sent.Add(int64(n))
+	}
+	for socket, isUDP := backend.Conn.(*net.UDPConn); isUDP && receiveDatagram(socket, pass) == nil; {
 		select {
 		case answered <- struct{}{}:
 		case <-s.ended:
