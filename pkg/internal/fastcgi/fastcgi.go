@@ -135,8 +135,8 @@ func (o *Output) nextRecord() error {
 		o.ended = true
 	case kind == typeStderr:
 		text := make([]byte, size)
-		_, err := io.ReadFull(o.from, text)
-		o.Stderr = append(o.Stderr, text[:min(size, maxStderr-len(o.Stderr))]...)
+		n, err := io.ReadFull(o.from, text)
+		o.Stderr = append(o.Stderr, text[:min(n, maxStderr-len(o.Stderr))]...)
 		return err
 	default:
 		return ErrMalformed
