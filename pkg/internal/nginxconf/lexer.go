@@ -85,7 +85,7 @@ func (l *lexer) quoted() (token, error) {
 
 func word(line int, raw string) (token, error) {
 	if len(raw) > MaxWordBytes {
-		return token{}, errorAt(line, "an argument has %d bytes, and the limit is %d", len(raw), MaxWordBytes)
+		return token{}, excessAt(line, "an argument has %d bytes, and the limit is %d", len(raw), MaxWordBytes)
 	}
 	return token{kind: tokenWord, text: unescape.Replace(raw), line: line}, nil
 }

@@ -39,6 +39,8 @@ type Directive struct {
 type Error struct {
 	Line    int
 	Message string
+	// Excess is set if a limit, and not the syntax, is at fault.
+	Excess bool
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
@@ -47,13 +49,17 @@ func errorAt(line int, format string, args ...any) *Error {
 	return &Error{Line: line, Message: fmt.Sprintf(format, args...)}
 }
 
+func excessAt(line int, format string, args ...any) *Error {
+	return &Error{Line: line, Message: fmt.Sprintf(format, args...), Excess: true}
+}
+
 // Parse returns the directives of text. Its error is an *Error.
 //
 // The text must be whole: unlike text pasted into a file, it can neither close
 // a block that it did not open nor leave one open.
 func Parse(text string) ([]Directive, error) {
 	if len(text) > MaxBytes {
-		return nil, errorAt(1, "the text has %d bytes, and the limit is %d", len(text), MaxBytes)
+		return nil, excessAt(1, "the text has %d bytes, and the limit is %d", len(text), MaxBytes)
 	}
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return nil, errorAt(1, "the text must be UTF-8, without NUL characters")
@@ -83,7 +89,7 @@ func (p *parser) block(parent *Directive, depth int) ([]Directive, error) {
 			return nil, errorAt(first.line, "unexpected %q", first.text)
 		}
 		if p.directives++; p.directives > MaxDirectives {
-			return nil, errorAt(first.line, "there are more than %d directives", MaxDirectives)
+			return nil, excessAt(first.line, "there are more than %d directives", MaxDirectives)
 		}
 		directive := Directive{Name: first.text, Line: first.line}
 		if err := p.finish(&directive, depth); err != nil {
@@ -115,7 +121,7 @@ func (p *parser) finish(directive *Directive, depth int) error {
 
 func (p *parser) open(directive *Directive, depth int) (err error) {
 	if depth == MaxDepth {
-		return errorAt(directive.Line, "blocks are nested more than %d deep", MaxDepth)
+		return excessAt(directive.Line, "blocks are nested more than %d deep", MaxDepth)
 	}
 	directive.HasBlock = true
 	if strings.HasSuffix(directive.Name, "_by_lua_block") {

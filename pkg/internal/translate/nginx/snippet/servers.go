@@ -1,7 +1,7 @@
 package snippet
 
 import (
-	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -85,7 +85,7 @@ var socketOptions = []string{"reuseport", "backlog", "deferred", "bind", "ipv6on
 func readListen(known ...string) func(*reader) error {
 	return func(r *reader) error {
 		if r.listens++; r.listens > maxListens {
-			return errors.New("the text opens too many ports")
+			return fmt.Errorf("there are more than %d", maxListens)
 		}
 		given, err := options(r.Args[1:], slices.Concat(known, socketOptions)...)
 		if err != nil {

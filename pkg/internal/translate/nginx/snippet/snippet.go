@@ -78,8 +78,12 @@ type Problem struct {
 // Compile reads the directives of a text that stands in a context.
 func (s *Source) Compile(in Context, env Env) *Snippet {
 	if syntax, broken := errors.AsType[*nginxconf.Error](s.err); broken {
+		fix := "correct the syntax"
+		if syntax.Excess {
+			fix = "make it smaller"
+		}
 		return &Snippet{env: env, root: &block{}, Problems: []Problem{{
-			Finding: env.finding(syntax.Line, finding.Invalid, syntax.Message, "correct the syntax"),
+			Finding: env.finding(syntax.Line, finding.Invalid, syntax.Message, fix),
 			Exposes: in&(Main|Stream) == 0 && slices.ContainsFunc(strings.FieldsFunc(s.text, endsWord), isGuard),
 		}}}
 	}
