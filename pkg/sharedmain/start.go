@@ -43,6 +43,7 @@ func (p *Process) start(ctx context.Context, group *errgroup.Group, constructors
 	if err != nil {
 		return err
 	}
+	restConfig.Wrap(holdWatches)
 	// Election keeps this client for itself, so that no other request can delay a renewal.
 	client, err := kubernetes.NewForConfig(restConfig)
 	if err != nil {
