@@ -29,7 +29,8 @@ duration=${DURATION:-10m}
 jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
 mkdir -p "${OUTPUT:=bin/fuzz}"
 output=$(cd "$OUTPUT" && pwd)
-corpus="$(go env GOCACHE)/fuzz/$(go list -m)"
+module=$(go list -m)
+corpus="$(go env GOCACHE)/fuzz/$module"
 
 all=$(grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' pkg | sed -E 's|/[^/]*:func |:|' | sort)
 targets=()
@@ -53,7 +54,8 @@ for target in "${targets[@]}"; do
   package=${target%:*}
   program="$output/${package//\//-}"
   if [[ "$built " != *" $package "* ]]; then
-    go test -vet=off -c -fuzz=. -o "$program" "./$package"
+    # -fuzz would instrument every dependency too, which takes many minutes and slows each execution.
+    nice -n 19 go test -vet=off -c -gcflags="$module/pkg/internal/...=-d=libfuzzer" -o "$program" "./$package"
     built+=" $package"
   fi
   while (($(jobs -pr | wc -l) >= jobs)); do sleep 1; done
