@@ -4,7 +4,10 @@
 package admission
 
 import (
+	"crypto/tls"
 	"fmt"
+	"io"
+	"net/http"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -134,6 +137,19 @@ spec:
 			}
 			return nil
 		})
+	})
+	t.Run("it reads no more than 3 MiB of a request", func(t *testing.T) {
+		client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, ForceAttemptHTTP2: true}}
+		defer client.CloseIdleConnections()
+		review := `{"request": {"name": "` + strings.Repeat("a", 3<<20) + `"}}`
+		response, err := client.Post("https://127.0.0.1:8443/validate", "application/json", strings.NewReader(review))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		if answer, _ := io.ReadAll(response.Body); !strings.Contains(string(answer), "too large") {
+			t.Errorf("Got %s: %.200s", response.Status, answer)
+		}
 	})
 	t.Run("it replaces a certificate that was lost", func(t *testing.T) {
 		bundle := func() string {
