@@ -82,6 +82,10 @@ func (h *handler) Serve(x *exchange.Exchange) {
 		v.add(reply.Status, reply.Err)
 	}
 
+	// No backend gets a password. A refused one, which an error backend would see, is often nearly right.
+	if h.password != nil {
+		x.Outbound.Header.Set("Authorization", nil)
+	}
 	if v.refusal == 0 {
 		h.admit(x, reply)
 	} else {
@@ -95,12 +99,9 @@ func (h *handler) Serve(x *exchange.Exchange) {
 	}
 }
 
-// admit withholds the client's credentials and claims from the backend, also
+// admit withholds the client's claims from the backend, also
 // where the guard that they were meant for was not asked.
 func (h *handler) admit(x *exchange.Exchange, reply external.Result) {
-	if h.password != nil {
-		x.Outbound.Header.Set("Authorization", nil)
-	}
 	if h.external != nil {
 		h.external.PassHeaders(x, reply)
 	}

@@ -2,7 +2,9 @@ package nginx_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
+	"net/http/fcgi"
 	"strings"
 	"testing"
 
@@ -14,11 +16,10 @@ import (
 func TestNoAnnotationReachesIntoAnotherNamespace(t *testing.T) {
 	root := traffic.NewAuthority(t).Root()
 	for name, annotations := range map[string]Values{
-		"auth-secret":              {"auth-type": "basic"},
-		"auth-tls-secret":          {},
-		"proxy-ssl-secret":         {"backend-protocol": "HTTPS"},
-		"auth-proxy-set-headers":   {"auth-url": "http://127.0.0.1:1/"},
-		"fastcgi-params-configmap": {"backend-protocol": "FCGI"},
+		"auth-secret":            {"auth-type": "basic"},
+		"auth-tls-secret":        {},
+		"proxy-ssl-secret":       {"backend-protocol": "HTTPS"},
+		"auth-proxy-set-headers": {"auth-url": "http://127.0.0.1:1/"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := ingresstest.New(t)
@@ -35,6 +36,28 @@ func TestNoAnnotationReachesIntoAnotherNamespace(t *testing.T) {
 				t.Error("it is refused even where the operator allows it")
 			}
 		})
+	}
+}
+
+// As in ingress-nginx, the route is served without them.
+func TestNoFastCGIParametersComeFromAnotherNamespace(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		_ = fcgi.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { w.Header().Set("Theirs", fcgi.ProcessEnv(r)["THEIRS"]) }))
+	}()
+	s := ingresstest.New(t)
+	s.ServiceAt("web", listener.Addr().String())
+	s.ConfigMap("other/theirs", Values{"THEIRS": "1"})
+	s.Ingress("shop", Values{"backend-protocol": "FCGI", "fastcgi-params-configmap": "other/theirs"}, "shop.test Prefix / web")
+	for _, c := range []struct{ allowed, want string }{{"false", ""}, {"true", "1"}} {
+		s.Configure(Values{"allow-cross-namespace-resources": c.allowed})
+		if got := s.WantStatus(http.StatusOK, "http://shop.test/").Header.Get("Theirs"); got != c.want {
+			t.Errorf("with allow-cross-namespace-resources %s, the application got %q", c.allowed, got)
+		}
 	}
 }
 
