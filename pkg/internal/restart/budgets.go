@@ -1,11 +1,10 @@
 package restart
 
 import (
-	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -56,28 +55,23 @@ func forbidsAll(budget *policyv1.PodDisruptionBudget) bool {
 	return least != nil && *least == intstr.FromString("100%")
 }
 
-func (r *Restarter) budgetsOf(w *workload) []*policyv1.PodDisruptionBudget {
-	budgets, _ := r.budgets.PodDisruptionBudgets(w.Namespace).List(labels.Everything()) // A lister's List cannot fail.
-	budgets = slices.DeleteFunc(budgets, func(budget *policyv1.PodDisruptionBudget) bool {
-		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-		if err != nil {
-			return true
-		}
+func (p *pass) budgetsOf(w *workload) (found []*policyv1.PodDisruptionBudget) {
+	n := p.namespaceOf(w)
+	pods := n.livePods[w.key]
+	for _, budget := range n.budgets {
 		// Operators add labels to running pods, such as the role of a database's replica.
-		for _, pod := range w.wrong {
-			if selector.Matches(labels.Set(pod.Labels)) {
-				return false
-			}
+		selects := func(pod *corev1.Pod) bool { return budget.selector.Matches(labels.Set(pod.Labels)) }
+		if budget.selector.Matches(labels.Set(w.template.Labels)) || slices.ContainsFunc(pods, selects) {
+			found = append(found, budget.PodDisruptionBudget)
 		}
-		return !selector.Matches(labels.Set(w.template.Labels))
-	})
-	slices.SortFunc(budgets, func(a, b *policyv1.PodDisruptionBudget) int { return cmp.Compare(a.Name, b.Name) })
-	return budgets
+	}
+	return found
 }
 
-func (r *Restarter) shareBudget(a, b *workload) bool {
-	others := r.budgetsOf(b)
-	return a.Namespace == b.Namespace && slices.ContainsFunc(r.budgetsOf(a), func(ours *policyv1.PodDisruptionBudget) bool {
-		return slices.ContainsFunc(others, func(other *policyv1.PodDisruptionBudget) bool { return other.Name == ours.Name })
-	})
+func (p *pass) shareBudget(a, b *workload) bool {
+	if a.Namespace != b.Namespace {
+		return false
+	}
+	others := p.budgetsOf(b)
+	return slices.ContainsFunc(p.budgetsOf(a), func(ours *policyv1.PodDisruptionBudget) bool { return slices.Contains(others, ours) })
 }

@@ -31,7 +31,7 @@ var monday = time.Date(2030, time.January, 7, 12, 0, 0, 0, time.UTC)
 
 // world is a cluster in which nothing moves unless the test moves it.
 type world struct {
-	t      *testing.T
+	t      testing.TB
 	client *fake.Clientset
 	now    time.Time
 	// injectorDown has dry runs come back with no proxy.
@@ -42,7 +42,7 @@ type world struct {
 	memory map[attemptKey]attempt
 }
 
-func newWorld(t *testing.T, objects ...[]runtime.Object) *world {
+func newWorld(t testing.TB, objects ...[]runtime.Object) *world {
 	w := &world{t: t, client: fake.NewSimpleClientset(slices.Concat(objects...)...), now: monday}
 	w.client.PrependReactor("create", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		create := action.(clienttesting.CreateActionImpl)

@@ -23,7 +23,7 @@ func (r *Restarter) loadDeployment(w *workload) error {
 	if err != nil {
 		return err
 	}
-	w.meta, w.template, w.selector = &d.ObjectMeta, &d.Spec.Template, d.Spec.Selector
+	w.meta, w.template = &d.ObjectMeta, &d.Spec.Template
 	w.patch = patcher(r.client.AppsV1().Deployments(w.Namespace).Patch, w.Name)
 	w.replicas = ptr.Deref(d.Spec.Replicas, 1)
 	w.unobserved = d.Status.ObservedGeneration < d.Generation
@@ -49,7 +49,7 @@ func (r *Restarter) loadStatefulSet(w *workload) error {
 	if err != nil {
 		return err
 	}
-	w.meta, w.template, w.selector = &s.ObjectMeta, &s.Spec.Template, s.Spec.Selector
+	w.meta, w.template = &s.ObjectMeta, &s.Spec.Template
 	w.patch = patcher(r.client.AppsV1().StatefulSets(w.Namespace).Patch, w.Name)
 	w.replicas, w.takesDown, w.claims = ptr.Deref(s.Spec.Replicas, 1), 1, s.Spec.VolumeClaimTemplates
 	w.unobserved = s.Status.ObservedGeneration < s.Generation
@@ -71,7 +71,7 @@ func (r *Restarter) loadDaemonSet(w *workload) error {
 	if err != nil {
 		return err
 	}
-	w.meta, w.template, w.selector = &d.ObjectMeta, &d.Spec.Template, d.Spec.Selector
+	w.meta, w.template = &d.ObjectMeta, &d.Spec.Template
 	w.patch = patcher(r.client.AppsV1().DaemonSets(w.Namespace).Patch, w.Name)
 	w.replicas, w.takesDown = d.Status.DesiredNumberScheduled, 1
 	w.unobserved = d.Status.ObservedGeneration < d.Generation
@@ -90,7 +90,7 @@ func (r *Restarter) loadReplicaSet(w *workload) error {
 	if err != nil {
 		return err
 	}
-	w.meta, w.template, w.selector = &s.ObjectMeta, &s.Spec.Template, s.Spec.Selector
+	w.meta, w.template = &s.ObjectMeta, &s.Spec.Template
 	w.patch = patcher(r.client.AppsV1().ReplicaSets(w.Namespace).Patch, w.Name)
 	w.replicas = ptr.Deref(s.Spec.Replicas, 1)
 	return nil

@@ -80,7 +80,8 @@ type pass struct {
 	*Restarter
 	Request
 	// at is the time of the call, and opens that from which the window allows restarts.
-	at, opens time.Time
+	at, opens  time.Time
+	namespaces map[string]*namespace
 }
 
 // Restart begins what restarts it may, and does not wait for them. Call it again, with
@@ -88,7 +89,7 @@ type pass struct {
 func (r *Restarter) Restart(ctx context.Context, request Request) (Report, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	p := &pass{Restarter: r, Request: request, at: r.now()}
+	p := &pass{Restarter: r, Request: request, at: r.now(), namespaces: map[string]*namespace{}}
 	if err := p.readWindow(ctx); err != nil {
 		p.Hold = cmp.Or(p.Hold, "the Mesh's maintenance window is invalid: "+err.Error())
 	}

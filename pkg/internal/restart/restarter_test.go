@@ -257,6 +257,19 @@ func TestSharedBudgetTakesOneAtATime(t *testing.T) {
 	w.expect(request, "a:Restarting* b:Queued")
 }
 
+func TestBudgetOnAddedLabelsIsShared(t *testing.T) {
+	a, b := statefulSet("a", 2), statefulSet("b", 2)
+	a[0].(*corev1.Pod).Labels["role"], b[0].(*corev1.Pod).Labels["role"] = "primary", "primary"
+	w := newWorld(t, a, b, budget("primaries", 1, func(b *policyv1.PodDisruptionBudget) {
+		b.Spec.Selector.MatchLabels = map[string]string{"role": "primary"}
+	}))
+	first, second := w.request("a"), w.request("b")
+	second.Policy.MaxConcurrent = 2
+	w.expect(first, "a:Restarting*")
+	w.replace("a-1", "a-1", false)
+	w.expect(second, "b:Queued")
+}
+
 func TestEvictsEachPodOnce(t *testing.T) {
 	w := newWorld(t, replicaSet("a", 2))
 	w.expect(w.request(), "a:Restarting*")

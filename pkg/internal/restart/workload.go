@@ -23,7 +23,6 @@ type workload struct {
 	meta     *metav1.ObjectMeta
 	template *corev1.PodTemplateSpec
 	claims   []corev1.PersistentVolumeClaim
-	selector *metav1.LabelSelector
 	replicas int32
 	patch    func(context.Context, []byte) error
 
@@ -80,18 +79,10 @@ type census struct {
 	evicting bool
 }
 
-func (r *Restarter) count(w *workload) census {
+func (p *pass) count(w *workload) census {
 	history := readHistory(w.meta)
 	c := census{moved: latest(w.progressed, history.latest())}
-	selector, err := metav1.LabelSelectorAsSelector(w.selector)
-	if err != nil {
-		return c
-	}
-	pods, _ := r.pods.Pods(w.Namespace).List(selector) // A lister's List cannot fail.
-	for _, pod := range pods {
-		if !linkerd.Live(pod) || r.keyOf(pod) != w.key {
-			continue
-		}
+	for _, pod := range p.namespaceOf(w).livePods[w.key] {
 		c.moved = latest(c.moved, pod.CreationTimestamp.Time)
 		c.evicting = c.evicting || history.evicted(pod.UID)
 		if pod.DeletionTimestamp != nil {
