@@ -54,6 +54,9 @@ func (r *reconciler) readMesh(ctx context.Context, mesh *v1alpha1.Mesh) (*meshSt
 		m.unavailable = fault{"InjectorDown", "the proxy injector has no ready pod"}
 	case !slices.ContainsFunc(r.component(mesh, linkerd.Identity), linkerd.Ready):
 		m.unavailable = fault{"IdentityDown", "the identity service has no ready pod"}
+	case !slices.ContainsFunc(r.component(mesh, linkerd.Destination), linkerd.Ready):
+		// A new proxy would become ready, and could route no call.
+		m.unavailable = fault{"DestinationDown", "the destination service has no ready pod"}
 	case len(versions) > 1:
 		m.unavailable = fault{"InjectorUpgrading", "the proxy injector runs in more than one version"}
 	case !identity.IsTrue() || mesh.Status.State == v1alpha1.MeshRecovering:

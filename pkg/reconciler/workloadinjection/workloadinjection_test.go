@@ -33,7 +33,7 @@ type scene struct {
 	mesh       *v1alpha1.Mesh
 	bundle     string
 	namespaces []*corev1.Namespace
-	// pods begins with the injector and the identity service.
+	// pods begins with the injector, the identity service and the destination service.
 	pods []*corev1.Pod
 }
 
@@ -52,6 +52,7 @@ func newScene(t *testing.T) *scene {
 	s.namespaces[0].Annotations[linkerd.InjectAnnotation] = linkerd.Enabled
 	s.component(linkerd.Injector)
 	s.component(linkerd.Identity)
+	s.component(linkerd.Destination)
 	return s
 }
 
@@ -187,11 +188,12 @@ func TestReconcile(t *testing.T) {
 			unannotated(s)
 			s.pod("controller", "", "").Namespace = "home"
 			s.injection.Spec = v1alpha1.WorkloadInjectionSpec{NamespaceSelector: &metav1.LabelSelector{}}
-		}, "Healing a:NoProxy:Restarting +shop", counts{NoProxy: 1, Exempt: 3}},
+		}, "Healing a:NoProxy:Restarting +shop", counts{NoProxy: 1, Exempt: 4}},
 
-		"suspended":     {func(s *scene) { unannotated(s); s.mesh.Spec.Suspend = true }, "Suspended a:NoProxy:Held", one},
-		"injector down": {func(s *scene) { unannotated(s); s.pods[0].Status.Conditions = nil }, "InjectorDown a:NoProxy:Held", one},
-		"identity down": {func(s *scene) { unmeshed(s); s.pods[1].Status.Conditions = nil }, "IdentityDown a:NoProxy:Held", one},
+		"suspended":        {func(s *scene) { unannotated(s); s.mesh.Spec.Suspend = true }, "Suspended a:NoProxy:Held", one},
+		"injector down":    {func(s *scene) { unannotated(s); s.pods[0].Status.Conditions = nil }, "InjectorDown a:NoProxy:Held", one},
+		"identity down":    {func(s *scene) { unmeshed(s); s.pods[1].Status.Conditions = nil }, "IdentityDown a:NoProxy:Held", one},
+		"destination down": {func(s *scene) { unmeshed(s); s.pods[2].Status.Conditions = nil }, "DestinationDown a:NoProxy:Held", one},
 		"two injectors": {func(s *scene) {
 			unmeshed(s)
 			s.component(linkerd.Injector).Annotations[linkerd.ProxyVersionAnnotation] = "v3"
@@ -229,7 +231,7 @@ func TestStatusAndEventsAreBounded(t *testing.T) {
 			t.Fatalf("%d events, not %d, and the status %+v", events, want, status)
 		}
 	}
-	s.pods = s.pods[:2]
+	s.pods = s.pods[:3]
 	if got, events := s.reconcile(t); got != "Ready" || events != 1 {
 		t.Errorf("With the pods gone: %q, and %d events", got, events)
 	}

@@ -8,7 +8,7 @@ import (
 
 // A WorkloadInjection is Ready when all of these conditions are true.
 const (
-	// InjectionMeshAvailable says that a new pod could get a proxy, and the proxy a certificate.
+	// InjectionMeshAvailable says that a new pod could get a proxy, and the proxy a certificate and routes.
 	InjectionMeshAvailable apis.ConditionType = "MeshAvailable"
 	// InjectionChoiceValid says that the spec is valid, and that each namespace it names can be injected.
 	InjectionChoiceValid apis.ConditionType = "ChoiceValid"
