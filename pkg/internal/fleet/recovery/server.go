@@ -66,16 +66,19 @@ type server struct {
 	used      *lru.Cache[string, struct{}]
 }
 
-// NewHandler returns the endpoint.
-func NewHandler(hub Hub) http.Handler {
-	s := &server{
+func newServer(hub Hub) *server {
+	return &server{
 		hub:       hub,
 		overall:   rate.NewLimiter(overall.rate, overall.burst),
 		addresses: lru.New[netip.Prefix, *rate.Limiter](remembered),
 		sites:     lru.New[types.UID, *rate.Limiter](remembered),
 		used:      lru.New[string, struct{}](remembered),
 	}
-	mux := http.NewServeMux()
+}
+
+// NewHandler returns the endpoint.
+func NewHandler(hub Hub) http.Handler {
+	s, mux := newServer(hub), http.NewServeMux()
 	mux.Handle("POST "+noncePath, s.handle(func(_ *http.Request, secret []byte) (string, Result) { return makeNonce(secret, time.Now()), "" }))
 	mux.Handle("POST "+tokenPath, s.handle(s.token))
 	return mux
