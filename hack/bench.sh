@@ -14,6 +14,8 @@ Usage: hack/bench.sh [BENCHMARK] [FLAGS]
                   -update PAGE       write the tables and the chart: docs/performance.md
                   -profile FILE      only profile Lintel, on the first workload
   check           The time that `lintel check` takes for 5,000 Ingresses.
+  fleet           Simulated sites join a real hub, take a Bundle and fall silent.
+                  -sites N (1000), -rest D. It needs what `hack/test.sh fleet` does.
   scale [PARTS]   Time and memory against a real API server, beside Traefik. PARTS is a
                   pattern over Growth, Crowd, Secrets and Files. Flags: -sizes 500,5000,
                   -routes-per-ingress N, -traefik=false; `scale -h` lists all. It needs
@@ -60,10 +62,14 @@ scale() {
   bin/scale.test -test.bench="$parts" -test.benchtime=1x "$@"
 }
 
+fleet() {
+  hack/test.sh fleet -v -timeout=1h -run TestBench -sites=1000 "$@"
+}
+
 case "${1:-}" in
   -h | --help) usage ;;
   "" | -*) proxy "$@" ;;
-  proxy | check | scale) "$@" ;;
+  proxy | check | fleet | scale) "$@" ;;
   *)
     usage >&2
     die "there is no benchmark named $1"
