@@ -15,7 +15,7 @@ import (
 var wholeRotation = []string{"RotationStarted", "BundlePublished", "AnchorDistributed", "IssuerSwitched", "LeavesRenewed", "BundlePublished", "RotationFinished"}
 
 func TestWhatEachSituationCosts(t *testing.T) {
-	const everyPod, identityPods = 8, 2
+	const everyPod, controlPlanePods, identityPods = 8, 4, 2
 	recovery := []string{EventRecovery, "BundlePublished", "IssuerSwitched", "Recovered", "RotationFinished"}
 	for name, test := range map[string]struct {
 		keyLost  bool
@@ -72,7 +72,7 @@ func TestWhatEachSituationCosts(t *testing.T) {
 				s.bundle.set(s.now, old.Chain)
 				s.issuer.set(s.now, s.makeIssuer(old))
 			},
-			events: slices.Delete(slices.Clone(wholeRotation), 2, 3), restarts: 4 + identityPods,
+			events: slices.Delete(slices.Clone(wholeRotation), 2, 3), restarts: 2 * controlPlanePods,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -179,6 +179,35 @@ func TestAnchorsOfOthersStayWhileTheyAreValid(t *testing.T) {
 	s.settle()
 	if got, want := s.bundle.asOf(s.now), (pki.Certificates{other, s.keyring.Current.Certificate()}); !slices.Equal(got, want) {
 		t.Errorf("Published %s; want %s", describe(got...), describe(want...))
+	}
+}
+
+func TestAnAnchorHandedOverReachesTheControlPlaneBeforeItsIssuer(t *testing.T) {
+	s := newSimulation(t, 1, true)
+	s.pods = s.where(func(p *simulatedPod) bool { return p.ReadsBundle })
+	s.settle()
+	s.keyring.Current = s.makeAnchor()
+	s.settle()
+	s.mustBeWell()
+}
+
+func TestAMeshSplitByAnUpgradeIsRepairedBeforeTheLeavesAreWaitedOut(t *testing.T) {
+	s := newSimulation(t, 1, true)
+	s.settle()
+	old := s.makeAnchor()
+	s.bundle.set(s.now, old.Chain)
+	s.issuer.set(s.now, s.makeIssuer(old))
+	s.wait(propagation)
+	for _, p := range s.where(func(p *simulatedPod) bool { return p.ReadsBundle || p.workload == "batch" }) {
+		s.replace(p)
+	}
+	for range 5 {
+		if s.cooperate(); len(s.last.Restart.Pods) > 0 && s.last.Restart.Deadline.IsZero() {
+			t.Errorf("%s would wait for a window", s.last.Restart.Goal)
+		}
+	}
+	if err := s.violation(); err != nil || s.mesh.Status.Rotation.Step != v1alpha1.StepRenewingLeaves {
+		t.Errorf("At %+v: %v", s.mesh.Status.Rotation, err)
 	}
 }
 

@@ -44,8 +44,10 @@ func (d *decider) switchIssuer() {
 	}
 	if rotation.LeavesSince == nil {
 		// An event would show that one replica has loaded the issuer. Only their age shows that all have.
-		oldSigner := func(p Pod) bool { return p.Component == linkerd.Identity && d.predates(p, rotation.IssuerSince.Time) }
-		if !d.await("of the identity service may still have the old issuer", rotation.IssuerSince.Time, time.Time{}, oldSigner) {
+		stale := func(p Pod) bool {
+			return p.Component == linkerd.Identity && d.predates(p, rotation.IssuerSince.Time) || inControlPlane(p) && d.behind(p)
+		}
+		if !d.await("of the control plane may still have the old issuer or bundle", d.lastChange(), d.repairDeadline(), stale) {
 			return
 		}
 		rotation.LeavesSince = new(stamp(d.Now))
@@ -54,20 +56,30 @@ func (d *decider) switchIssuer() {
 	d.renewLeaves()
 }
 
-// installIssuer looks at the pods once more, since the keyring may have moved on long ago, or by drift. Where
-// some pod does not trust the old anchor, waiting would do harm: the identity service might load the old issuer.
+// installIssuer looks at the pods once more, since the keyring may have moved on long ago, or by drift.
 func (d *decider) installIssuer() {
-	k := d.Keyring
-	lacks := func(anchor pki.Pair) bool {
-		return slices.ContainsFunc(d.Pods, func(p Pod) bool { return !p.ReadsBundle && !p.Anchors.Has(anchor.Certificate()) })
-	}
-	if lacks(k.Current) && (k.Reason != v1alpha1.RotationDrift || !lacks(k.Previous)) {
+	deadline := slices.Concat(d.Keyring.Previous.Chain, d.Issuer.Chain).FirstToExpire().NotAfter
+	// In a split mesh waiting would do harm: the identity service might load the old issuer.
+	if !d.split() && !d.await("do not trust the new anchor yet", d.Status.Bundle.Since.Time, deadline, d.behind) {
 		d.Status.Rotation.Step = v1alpha1.StepDistributing
-		d.await("do not trust the new anchor yet", d.Status.Bundle.Since.Time, slices.Concat(k.Previous.Chain, d.Issuer.Chain).FirstToExpire().NotAfter, d.behind)
 		return
 	}
 	d.OnEvidence = true
 	d.replaceIssuer()
+}
+
+// split reports whether somebody has installed an issuer that not every pod trusts, so that calls may be failing.
+func (d *decider) split() bool {
+	return d.Keyring.Reason == v1alpha1.RotationDrift &&
+		slices.ContainsFunc(d.Pods, func(p Pod) bool { return !p.ReadsBundle && !p.Anchors.Has(d.Keyring.Previous.Certificate()) })
+}
+
+// repairDeadline keeps a split mesh from waiting for a maintenance window.
+func (d *decider) repairDeadline() time.Time {
+	if d.split() {
+		return d.Now.Add(d.propagation())
+	}
+	return time.Time{}
 }
 
 func (d *decider) replaceIssuer() {
@@ -88,7 +100,7 @@ func (d *decider) renewLeaves() {
 		d.await("may have a certificate of the old issuer", since, time.Time{}, oldLeaf)
 	default:
 		// A pod that came late with the old bundle can make no call.
-		d.Restart = Restart{Goal: d.goal(), Pods: d.pods(func(p Pod) bool { return !p.ReadsBundle && d.behind(p) })}
+		d.Restart = Restart{Goal: d.goal(), Deadline: d.repairDeadline(), Pods: d.pods(func(p Pod) bool { return !p.ReadsBundle && d.behind(p) })}
 		rotation.PendingPods, rotation.Waiting = int32(len(pending)), "the certificates of the old issuer last until "+date(gone)
 	}
 }
@@ -99,7 +111,7 @@ func (d *decider) restore() {
 		d.replaceIssuer()
 		return
 	}
-	since := slices.MaxFunc([]time.Time{d.Status.Bundle.Since.Time, d.Status.Rotation.IssuerSince.Time}, time.Time.Compare)
+	since := d.lastChange()
 	stale := func(p Pod) bool { return d.behind(p) || inControlPlane(p) && d.predates(p, since) }
 	if d.await("do not trust the new anchor yet", since, d.Now, stale) {
 		k := d.Keyring
@@ -141,6 +153,11 @@ func (d *decider) await(fault string, since, deadline time.Time, stale func(Pod)
 	}
 	d.Restart = Restart{Pods: pending, Goal: d.goal(), Deadline: deadline}
 	return false
+}
+
+// lastChange is when the present bundle and an issuer of the new anchor were first seen together.
+func (d *decider) lastChange() time.Time {
+	return slices.MaxFunc([]time.Time{d.Status.Bundle.Since.Time, d.Status.Rotation.IssuerSince.Time}, time.Time.Compare)
 }
 
 func (d *decider) goal() string {

@@ -5,11 +5,8 @@ import (
 	"context"
 	"maps"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/record"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment"
 	namespaceinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/namespace"
@@ -20,6 +17,7 @@ import (
 	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
 	meshinformer "lintel.dev/lintel/pkg/client/trust/injection/informers/trust/v1alpha1/mesh"
 	meshreconciler "lintel.dev/lintel/pkg/client/trust/injection/reconciler/trust/v1alpha1/mesh"
+	"lintel.dev/lintel/pkg/internal/events"
 	"lintel.dev/lintel/pkg/internal/gauge"
 	"lintel.dev/lintel/pkg/internal/restart"
 	"lintel.dev/lintel/pkg/reconciler/mesh/controlplane"
@@ -42,7 +40,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		joiner:      edge.New(ctx, restarter),
 		period:      ctx.Value(optionsKey{}).(*Options).period,
 	}
-	impl := meshreconciler.NewImpl(controller.WithEventRecorder(ctx, newRecorder(ctx)), r)
+	impl := meshreconciler.NewImpl(controller.WithEventRecorder(ctx, events.NewRecorder(ctx, scheme.Scheme, "lintel-trust")), r)
 
 	_, err := meshes.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: impl.Enqueue,
@@ -59,11 +57,4 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	}
 	process.Go("exporting the gauges of Meshes", func(ctx context.Context) error { return gauge.Export(ctx, gauges{meshes.Lister()}) })
 	return impl
-}
-
-// newRecorder allows more events than client-go's 25 and then one in five minutes, which would drop steps.
-func newRecorder(ctx context.Context) record.EventRecorder {
-	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: 200, QPS: 0.1}))
-	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: kubeclient.Get(ctx).CoreV1().Events("")})
-	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "lintel-trust"})
 }
