@@ -59,7 +59,7 @@ func (r *reconciler) readMesh(ctx context.Context, mesh *v1alpha1.Mesh) (*meshSt
 		m.unavailable = fault{"DestinationDown", "the destination service has no ready pod"}
 	case len(versions) > 1:
 		m.unavailable = fault{"InjectorUpgrading", "the proxy injector runs in more than one version"}
-	case !identity.IsTrue() || mesh.Status.State == v1alpha1.MeshRecovering:
+	case !identity.IsTrue() || r.controlPlaneRecovers(mesh):
 		m.unavailable = fault{"IdentityUnsound", fmt.Sprintf("Mesh %s does not report sound certificates; see its status", mesh.Name)}
 	case !m.bundleIsVetted():
 		m.unavailable = fault{"BundleUnchecked", fmt.Sprintf("the bundle has changed since Mesh %s last checked it", mesh.Name)}
@@ -70,6 +70,15 @@ func (r *reconciler) readMesh(ctx context.Context, mesh *v1alpha1.Mesh) (*meshSt
 func (r *reconciler) component(mesh *v1alpha1.Mesh, name string) []*corev1.Pod {
 	pods, _ := r.pods.Pods(mesh.Spec.Namespace).List(labels.SelectorFromSet(labels.Set{linkerd.ComponentLabel: name})) // A lister's List cannot fail.
 	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !linkerd.Live(pod) || pod.DeletionTimestamp != nil })
+}
+
+// controlPlaneRecovers is false again before the recovery ends, which any one pod can put off for good.
+func (r *reconciler) controlPlaneRecovers(mesh *v1alpha1.Mesh) bool {
+	old := func(pod *corev1.Pod) bool {
+		return mesh.Status.Bundle == nil || pod.CreationTimestamp.Before(&mesh.Status.Bundle.Since)
+	}
+	return mesh.Status.State == v1alpha1.MeshRecovering && slices.ContainsFunc(
+		slices.Concat(r.component(mesh, linkerd.Identity), r.component(mesh, linkerd.Injector), r.component(mesh, linkerd.Destination)), old)
 }
 
 // bundleIsVetted keeps a wrong edit of the bundle from being spread to every pod.

@@ -145,6 +145,13 @@ func TestReconcile(t *testing.T) {
 	unmeshed := func(s *scene) { s.pod("a", "", "") }
 	unannotated := func(s *scene) { unmeshed(s); clear(s.namespaces[0].Annotations) }
 	threeWrong := func(s *scene) { unmeshed(s); s.pod("b", "v1", s.bundle); s.pod("c", "v1", other) }
+	recovering := func(s *scene) {
+		s.mesh.Status.State, s.mesh.Status.Bundle.Since = v1alpha1.MeshRecovering, metav1.Unix(100, 0)
+		for _, pod := range s.pods {
+			pod.CreationTimestamp = metav1.Unix(101, 0)
+		}
+		unmeshed(s)
+	}
 	type counts = v1alpha1.PodCounts
 	one, three := counts{NoProxy: 1}, counts{NoProxy: 1, OldProxy: 1, OldBundle: 1}
 
@@ -198,7 +205,9 @@ func TestReconcile(t *testing.T) {
 			unmeshed(s)
 			s.component(linkerd.Injector).Annotations[linkerd.ProxyVersionAnnotation] = "v3"
 		}, "InjectorUpgrading a:NoProxy:Held", one},
-		"unsound certificates": {func(s *scene) { unmeshed(s); s.mesh.Status.MarkFalse(v1alpha1.MeshIdentityReady, "Corrupt", "") }, "IdentityUnsound a:NoProxy:Held", one},
+		"unsound certificates":     {func(s *scene) { unmeshed(s); s.mesh.Status.MarkFalse(v1alpha1.MeshIdentityReady, "Corrupt", "") }, "IdentityUnsound a:NoProxy:Held", one},
+		"recovering control plane": {func(s *scene) { recovering(s); s.pods[1].CreationTimestamp = metav1.Unix(99, 0) }, "IdentityUnsound a:NoProxy:Held", one},
+		"recovered control plane":  {recovering, "Healing a:NoProxy:Restarting", one},
 		"edited bundle": {func(s *scene) {
 			s.pod("a", "v2", s.bundle)
 			s.bundle = string(traffic.NewAuthority(t).Issue(t).CertPEM)
