@@ -59,9 +59,24 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: The {{ $labels.certificate }} certificate of Mesh {{ $labels.mesh }} has expired.
-        - alert: InjectionNotReady
-          expr: max by (injection) (lintel_injection_ready) == 0
+        - alert: InjectionMissing
+          expr: max by (injection) (lintel_injection_pods{state="no_proxy"}) > 0
           for: 30m
           labels: {severity: warning}
           annotations:
-            summary: WorkloadInjection {{ $labels.injection }} has pods without a current proxy.
+            summary: WorkloadInjection {{ $labels.injection }} has {{ $value }} pods outside the mesh.
+        - alert: InjectionBlocked
+          expr: max by (injection) (lintel_injection_blocked_workloads) > 0
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: WorkloadInjection {{ $labels.injection }} has {{ $value }} workloads that cannot be restarted.
+        # An old proxy or bundle may wait days for the maintenance window, and is no alarm.
+        - alert: InjectionNotReady
+          expr: |
+            max by (injection) (lintel_injection_ready) == 0
+              unless max by (injection) (lintel_injection_pods{state=~"no_proxy|old_proxy|old_bundle"}) > 0
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: WorkloadInjection {{ $labels.injection }} cannot do its work. Its condition Ready says why.
