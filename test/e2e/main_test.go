@@ -80,7 +80,8 @@ func serve(t *testing.T, stdin string, args ...string) *server {
 	t.Helper()
 	plain, secure, health, profiler := freePort(t), freePort(t), freePort(t), freePort(t)
 	cmd := lintel(t, stdin, append([]string{"serve", "--http-port=" + plain, "--https-port=" + secure, "--healthz-port=" + health}, args...)...)
-	cmd.Env = append(cmd.Env, "LINTEL_PROFILER_PORT="+profiler)
+	// With no samples to print, the heap's page is cheap enough to count allocations by.
+	cmd.Env = append(cmd.Env, "LINTEL_PROFILER_PORT="+profiler, "GODEBUG=memprofilerate=0")
 	const local = "127.0.0.1:"
 	s := &server{program.Start(t, cmd), traffic.Proxy{HTTP: local + plain, HTTPS: local + secure}, traffic.Proxy{HTTP: local + health}, traffic.Proxy{HTTP: local + profiler}}
 	await.Until(t, "readiness", func() error {

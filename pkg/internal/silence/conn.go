@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -51,6 +52,9 @@ type Conn struct {
 	unread                      []byte
 	held                        held
 	expecting                   bool
+
+	findRaw sync.Once
+	raw     syscall.RawConn
 }
 
 // Spliced is how a Splice fared.
@@ -90,7 +94,7 @@ func (c *Conn) Read(p []byte) (int, error) {
 	return c.timedRead(func() (int, error) {
 		expecting := c.expecting
 		c.expecting = false
-		return c.held.read(c.Conn, p, expecting)
+		return c.held.read(c, p, expecting)
 	})
 }
 
@@ -208,25 +212,12 @@ func CloseWrite(conn net.Conn) error {
 	return conn.Close()
 }
 
-// State is what a socket shows without being read.
-type State int
-
-// The states of a socket.
-const (
-	Quiet State = iota
-	Readable
-	Closed
-)
-
-// Peek looks at the socket without waiting or consuming anything.
-func (c *Conn) Peek() State {
-	socket, ok := c.Conn.(syscall.Conn)
-	if !ok {
-		return Quiet
-	}
-	state := Closed
-	if raw, err := socket.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { state = peek(fd) })
-	}
-	return state
+// rawConn returns nil if there is no socket beneath.
+func (c *Conn) rawConn() syscall.RawConn {
+	c.findRaw.Do(func() {
+		if socket, ok := c.Conn.(syscall.Conn); ok {
+			c.raw, _ = socket.SyscallConn()
+		}
+	})
+	return c.raw
 }

@@ -6,7 +6,6 @@ import (
 	"net"
 	"os"
 	"sync/atomic"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,7 +18,6 @@ import (
 // descriptor, and waits when it is asked to.
 type held struct {
 	state atomic.Int32
-	raw   syscall.RawConn
 	fd    int
 	// resume has the coroutine wait for the socket. It ends with its first error.
 	resume func() (struct{}, bool)
@@ -38,23 +36,20 @@ const (
 	closed
 )
 
-// rawConn returns nil unless the connection is a TCP socket.
-func (h *held) rawConn(conn net.Conn) syscall.RawConn {
-	if socket, isTCP := conn.(*net.TCPConn); isTCP && h.raw == nil {
-		h.raw, _ = socket.SyscallConn()
-	}
-	return h.raw
+func (c *Conn) isTCP() bool {
+	_, is := c.Conn.(*net.TCPConn)
+	return is
 }
 
 // hold starts the coroutine if it can and must. It fails as a read would.
-func (h *held) hold(conn net.Conn) error {
-	if h.state.Load() != notHeld || h.rawConn(conn) == nil || !h.state.CompareAndSwap(notHeld, heldInUse) {
+func (h *held) hold(c *Conn) error {
+	if h.state.Load() != notHeld || !c.isTCP() || !h.state.CompareAndSwap(notHeld, heldInUse) {
 		return nil
 	}
 	defer h.leave()
 	h.drained = false
 	h.resume, h.stop = iter.Pull(func(yield func(struct{}) bool) {
-		h.err = h.raw.Read(func(fd uintptr) (done bool) {
+		h.err = c.rawConn().Read(func(fd uintptr) (done bool) {
 			h.fd = int(fd)
 			return !yield(struct{}{})
 		})
@@ -97,16 +92,16 @@ func (h *held) wait() error {
 // read waits first if the caller expects an answer and nothing else can be there.
 // An end of the stream that came with the last bytes then shows only at the deadline,
 // unless the caller's write has drawn a reset.
-func (h *held) read(conn net.Conn, p []byte, expecting bool) (int, error) {
+func (h *held) read(c *Conn, p []byte, expecting bool) (int, error) {
 	if expecting {
-		if err := h.hold(conn); err != nil {
+		if err := h.hold(c); err != nil {
 			return 0, err
 		}
 	}
 	empty := h.drained && expecting
 	h.drained = false
 	if len(p) == 0 || !h.enter() {
-		return conn.Read(p)
+		return c.Conn.Read(p)
 	}
 	defer h.leave()
 	return h.take(empty, func() (int, error) {

@@ -12,8 +12,7 @@ import (
 // copying them. Each side keeps its time-outs. It reports false, having done
 // nothing, if either is no TCP socket or no pipe is free.
 func (c *Conn) Splice(head []byte, from *Conn, length int64) (result Spliced, possible bool) {
-	to := c.held.rawConn(c.Conn)
-	if to == nil || from.held.rawConn(from.Conn) == nil || len(from.unread) > 0 || len(head) > pipeBytes/2 {
+	if !c.isTCP() || !from.isTCP() || len(from.unread) > 0 || len(head) > pipeBytes/2 {
 		return result, false
 	}
 	p := pipes.get()
@@ -33,7 +32,7 @@ func (c *Conn) Splice(head []byte, from *Conn, length int64) (result Spliced, po
 	for {
 		_, result.WriteErr = c.timedWrite(func(int) (int, error) {
 			before := p.filled
-			err := p.drain(to)
+			err := p.drain(c.rawConn())
 			result.Written += int64(before - p.filled)
 			return before - p.filled, err
 		})
@@ -53,7 +52,7 @@ func (c *Conn) Splice(head []byte, from *Conn, length int64) (result Spliced, po
 // fill waits for some bytes, and moves them to an empty pipe.
 func (c *Conn) fill(p *pipe, most int64) (int, error) {
 	h := &c.held
-	if err := h.hold(c.Conn); err != nil {
+	if err := h.hold(c); err != nil {
 		return 0, err
 	}
 	if !h.enter() {
