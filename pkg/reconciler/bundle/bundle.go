@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
@@ -74,6 +73,13 @@ func (r *bundleReconciler) reconcile(ctx context.Context, bundle *v1alpha1.Bundl
 		}
 	}
 	memo := r.memoOf(bundle)
+	// A site that left before the Bundle was changed must get nothing of the change.
+	if memo.confirmed != bundle.Generation {
+		if err := r.confirmMembers(ctx); err != nil {
+			return err
+		}
+		memo.confirmed = bundle.Generation
+	}
 	revisions, err := r.revisionsOf(ctx, bundle)
 	if err != nil {
 		return err
@@ -176,22 +182,6 @@ type operation struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
 	Value any    `json:"value,omitempty"`
-}
-
-func (r *bundleReconciler) members(bundle string, memo *memo) ([]*rollout.Site, error) {
-	all, err := r.sites.List(labels.Everything())
-	var sites []*rollout.Site
-	for _, site := range all {
-		if site.IsMember() {
-			namespace := site.HubNamespace()
-			sites = append(sites, &rollout.Site{
-				Name: site.Name, Namespace: namespace, Labels: site.Labels, Online: site.IsOnline(),
-				Assignment: r.assignment(namespace, bundle), Obstacle: memo.obstacles[namespace].message,
-			})
-		}
-	}
-	slices.SortFunc(sites, func(a, b *rollout.Site) int { return cmp.Compare(a.Name, b.Name) })
-	return sites, err
 }
 
 func (r *bundleReconciler) assignment(namespace, bundle string) *v1alpha1.Assignment {

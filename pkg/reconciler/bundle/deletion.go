@@ -52,6 +52,9 @@ func (r *bundleReconciler) finalize(ctx context.Context, bundle *v1alpha1.Bundle
 
 // removeFromSites returns nil once there is nothing left to write.
 func (r *bundleReconciler) removeFromSites(ctx context.Context, bundle *v1alpha1.Bundle) error {
+	if err := r.confirmMembers(ctx); err != nil {
+		return err
+	}
 	live, err := r.metadata.Resource(v1alpha1.SchemeGroupVersion.WithResource("assignments")).
 		List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + bundle.Name})
 	if err != nil {
@@ -59,6 +62,10 @@ func (r *bundleReconciler) removeFromSites(ctx context.Context, bundle *v1alpha1
 	}
 	var orders []rollout.Order
 	for _, item := range live.Items {
+		// A site that has left keeps what it has.
+		if !r.welcomes(item.Namespace) {
+			continue
+		}
 		assignment := r.assignment(item.Namespace, bundle.Name)
 		if assignment == nil || assignment.Generation != item.Generation {
 			return controller.NewRequeueAfter(merge)

@@ -19,6 +19,8 @@ import (
 // memo spares a Bundle's passes the repeating of work. To lose it costs only that work.
 type memo struct {
 	uid types.UID
+	// confirmed is the generation that the cache of Sites is known to be no older than.
+	confirmed int64
 	// reviewed is the generation that has these faults.
 	reviewed int64
 	faults   *apis.FieldError
