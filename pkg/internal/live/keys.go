@@ -40,9 +40,11 @@ func (s *KeySet) Add(key translate.Key) { s.keys.Store(key, struct{}{}) }
 // Remove removes a key.
 func (s *KeySet) Remove(key translate.Key) { s.keys.Delete(key) }
 
-// Each calls f with every key.
-func (s *KeySet) Each(f func(translate.Key)) {
+// Drain removes every key, and calls f with it. A key that still waits in a
+// long queue thus costs the following calls nothing.
+func (s *KeySet) Drain(f func(translate.Key)) {
 	for key := range s.keys.Range {
+		s.keys.Delete(key)
 		f(key.(translate.Key))
 	}
 }

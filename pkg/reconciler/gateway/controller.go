@@ -52,7 +52,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		now:             time.Now,
 	}
 	shared.Translation.Listen(live.Listener{All: kinds.enqueueAll, Object: enqueue})
-	serving.From(ctx).Notify(func() { w.waiting.Each(enqueue) })
+	serving.From(ctx).Notify(func() { w.waiting.Drain(enqueue) })
 
 	s := &starter{shared: shared, writer: w, kinds: kinds, enqueue: enqueue}
 	// Kinds that are installed now are part of the first delivery. Without them it would take their routes from live proxies.

@@ -100,7 +100,7 @@ func newController(ctx context.Context) (*controller.Impl, error) {
 	if _, err := ingressinformer.Get(ctx).Informer().AddEventHandler(controller.HandleAll(impl.Enqueue)); err != nil {
 		return nil, err
 	}
-	proxies.Notify(func() { r.waiting.Each(enqueue) })
+	proxies.Notify(func() { r.waiting.Drain(enqueue) })
 
 	process.AddReadyCheck("translation", translation.Ready)
 	translation.Listen(live.Listener{All: enqueueAll, Object: enqueue, Certificates: r.certificates.changed.raise})

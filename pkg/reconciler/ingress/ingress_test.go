@@ -174,7 +174,7 @@ func TestReconcile(t *testing.T) {
 				t.Fatalf("Got the requests %q, %v; want %q. Findings: %v", got, err, tc.want, f.translation.Engine.AllFindings())
 			}
 			waiting := false
-			f.waiting.Each(func(translate.Key) { waiting = true })
+			f.waiting.Drain(func(translate.Key) { waiting = true })
 			if waiting != tc.wantWaiting {
 				t.Errorf("Waiting for the proxies: %v, want %v", waiting, tc.wantWaiting)
 			}
