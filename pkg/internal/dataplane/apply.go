@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"hash/fnv"
@@ -31,8 +32,7 @@ func byBuildOrder(a, b model.Key) int {
 	return cmp.Or(slices.Index(buildOrder, a.Kind)-slices.Index(buildOrder, b.Kind), a.Compare(b))
 }
 
-// Apply implements model.Receiver. It may keep the bodies of the entries, and
-// never changes them.
+// Apply implements model.Receiver. It neither keeps nor changes the bodies of the entries.
 func (p *Proxy) Apply(delta model.Delta) []model.Rejection {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -162,7 +162,7 @@ func (p *Proxy) build(u *unit, entry model.Entry) (replaced *holds) {
 	}
 	replaced, u.hash, u.body, u.holds = u.holds, entry.Hash, nil, env.holds
 	if len(env.holds.secrets) > 0 {
-		u.body = entry.Body
+		u.body = bytes.Clone(entry.Body)
 	}
 	return replaced
 }

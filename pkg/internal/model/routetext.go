@@ -67,19 +67,29 @@ func (t RouteText) Decode() (*Route, error) {
 }
 
 // Digest is equal for routes that are.
-func (t RouteText) Digest() Digest {
-	sum := sha256.Sum256([]byte(t))
-	return Digest(sum[:])
-}
+func (t RouteText) Digest() Digest { return digestOf(string(t)) }
 
 // ActionDigest is equal for routes that differ in no more than their Match and Origin.
 func (t RouteText) ActionDigest() Digest {
-	action := make([]byte, 0, len(t))
+	parts := make([]string, 0, 16)
 	for name, value := range gjson.Parse(string(t)).ForEach {
 		if name.Str != "match" && name.Str != "origin" {
-			action = append(append(action, name.Raw...), value.Raw...)
+			parts = append(parts, name.Raw, value.Raw)
 		}
 	}
-	sum := sha256.Sum256(action)
-	return Digest(sum[:])
+	return digestOf(parts...)
+}
+
+// digestOf goes through a buffer on the stack, since to convert the text would copy it to the heap.
+func digestOf(parts ...string) Digest {
+	var buffer [1024]byte
+	hash := sha256.New()
+	for _, part := range parts {
+		for part != "" {
+			n := copy(buffer[:], part)
+			hash.Write(buffer[:n])
+			part = part[n:]
+		}
+	}
+	return Digest(hash.Sum(buffer[:0]))
 }

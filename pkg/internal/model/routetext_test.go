@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -35,6 +36,19 @@ func FuzzAHostIsTheSameInParts(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestADigestCoversALongRouteAndAllocatesNothing(t *testing.T) {
+	long := strings.Repeat("x", 5000)
+	one, other := (&model.Route{Closed: long + "1"}).Text(), (&model.Route{Closed: long + "2"}).Text()
+	allocations := testing.AllocsPerRun(1, func() {
+		if one.Digest() == other.Digest() || one.ActionDigest() == other.ActionDigest() {
+			t.Error("Routes that differ at their end have the same digest")
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("The digests took %v allocations", allocations)
+	}
 }
 
 func TestOnlyMatchAndOriginAreNoPartOfAnAction(t *testing.T) {

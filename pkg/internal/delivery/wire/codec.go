@@ -54,6 +54,7 @@ func (codec) Unmarshal(data []byte, value any) error {
 // attachingFrame is a frame with an update, for a proxy that has set attachedHeader.
 type attachingFrame messageFrame
 
+// attach copies nothing, so whoever keeps one of the bodies keeps the whole frame.
 func attach(entries []model.Entry, sizes []int, rest []byte) error {
 	rest, separated := bytes.CutPrefix(rest, []byte{'\n'})
 	if !separated || len(sizes) != len(entries) {
@@ -63,8 +64,7 @@ func attach(entries []model.Entry, sizes []int, rest []byte) error {
 		if size < 0 || size > len(rest) {
 			return errAttachments
 		}
-		// A copy, since one body that is kept must not keep the whole frame.
-		entries[i].Body, rest = bytes.Clone(rest[:size]), rest[size:]
+		entries[i].Body, rest = rest[:size:size], rest[size:]
 	}
 	if len(rest) > 0 {
 		return errAttachments
