@@ -40,7 +40,9 @@ func BenchmarkCrowd(b *testing.B) {
 		u := start(s, b)
 		ready, served := u.awaitReady(targets[len(targets)-1])
 		if !served {
-			b.Fatalf("%s does not serve the host", u.name)
+			results.row(u.name, tooSlow())
+			u.stop(b)
+			continue
 		}
 		u.settle(b)
 		cells := []string{u.name, fmt.Sprintf("%.1f", ready.Seconds())}

@@ -7,6 +7,7 @@ package scale_test
 import (
 	"flag"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -54,17 +55,28 @@ func must(b *testing.B, err error) {
 	}
 }
 
+var began = time.Now()
+
+// progress tells of a run that takes minutes.
+func progress(text string) {
+	fmt.Fprintf(os.Stderr, "%4.0f s  %s\n", time.Since(began).Seconds(), text)
+}
+
 // table is printed when its part ends, however that comes about.
 type table struct{ strings.Builder }
 
 func newTable(b *testing.B, columns ...string) *table {
 	t := &table{}
-	t.row(columns...)
-	t.WriteString(strings.Repeat("|---", len(columns)) + "|\n")
+	t.WriteString(line(columns) + "\n" + strings.Repeat("|---", len(columns)) + "|\n")
 	b.Cleanup(func() { fmt.Printf("\n%s\n", t) })
 	return t
 }
 
-func (t *table) row(cells ...string) { t.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
+func (t *table) row(cells ...string) {
+	progress(line(cells))
+	t.WriteString(line(cells) + "\n")
+}
+
+func line(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f", d.Seconds()*1e3) }

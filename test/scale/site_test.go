@@ -4,6 +4,7 @@ package scale_test
 
 import (
 	"bytes"
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -71,6 +72,7 @@ func (s *site) grow(b *testing.B, routes int) {
 		s.apps = append(s.apps, numbered(len(s.apps)))
 	}
 	inParallel(b, len(s.apps)-first, func(i int) error { return s.createApp(b, s.apps[first+i]) })
+	progress(fmt.Sprintf("The cluster has %d routes", routes))
 }
 
 func (s *site) targets() (all []target) {
