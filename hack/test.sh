@@ -12,6 +12,8 @@ Usage: hack/test.sh [SUITE] [FLAGS FOR go test]
   gateway   Gateway API's own conformance suite, against such an installation.
   fleet     A hub and two sites, each a cluster of its own.
   trust     The trust controller, against a stand-in for Linkerd.
+  faults    Churn, kills, and clients, backends and machines that misbehave.
+            -seed=N varies it; -soak takes 20 minutes.
   all       Each of the above.
 
 The named suites need Linux, root and iproute2. They take etcd,
@@ -70,6 +72,12 @@ trust() {
   suite trust ./test/suites/trust/... -parallel=8 "$@"
 }
 
+faults() {
+  # The suite itself has no network.
+  go list -C hack/tools -deps github.com/summerwind/h2spec/cmd/h2spec >/dev/null
+  suite faults ./test/suites/faults/... -parallel=4 -timeout=40m "$@"
+}
+
 all() {
   unit "$@"
   use_control_plane
@@ -77,7 +85,7 @@ all() {
   go build ./cmd/...
   # The suites mostly wait, each in namespaces of its own, so they run side by side.
   local name job jobs=() failed=0
-  for name in cluster install gateway fleet trust; do
+  for name in cluster install gateway fleet trust faults; do
     "$name" "$@" &
     jobs+=($!)
   done
@@ -90,7 +98,7 @@ all() {
 case "${1:-}" in
   -h | --help) usage ;;
   "" | -*) unit "$@" ;;
-  cluster | install | gateway | fleet | trust | all) "$@" ;;
+  cluster | install | gateway | fleet | trust | faults | all) "$@" ;;
   *)
     usage >&2
     die "there is no suite named $1"
