@@ -44,6 +44,8 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		recoveryURL: env.RecoveryURL,
 	}
 	r.PromoteFunc = func(bucket reconciler.Bucket, enqueue func(reconciler.Bucket, types.NamespacedName)) error {
+		// A new term may follow an outage of the API server, after which the agents need time to come back.
+		r.heartbeats.excuseLate(time.Now())
 		names := sites.Informer().GetStore().ListKeys()
 		for _, p := range r.parts {
 			names = append(names, p.watched().GetIndexer().ListIndexFuncValues(bySite)...)

@@ -33,6 +33,11 @@ type pulse struct {
 
 func (p pulse) overdue(now time.Time) bool { return now.Sub(p.since) > p.patience }
 
+func (p pulse) excused(now time.Time) pulse {
+	p.heard, p.since = false, now
+	return p
+}
+
 // heartbeats has a pulse for each hub namespace. Every replica keeps them, so a new leader knows at once.
 type heartbeats struct {
 	mu     sync.Mutex
@@ -74,9 +79,18 @@ func (h *heartbeats) of(namespace string, now time.Time) pulse {
 func (h *heartbeats) excuse(namespace string, now time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	p := h.pulses[namespace]
-	p.heard, p.since = false, now
-	h.pulses[namespace] = p
+	h.pulses[namespace] = h.pulses[namespace].excused(now)
+}
+
+// excuseLate excuses every site that has missed a heartbeat. The others have time for another attempt.
+func (h *heartbeats) excuseLate(now time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for namespace, p := range h.pulses {
+		if now.Sub(p.since) > p.patience/2 {
+			h.pulses[namespace] = p.excused(now)
+		}
+	}
 }
 
 func (h *heartbeats) keepOnly(namespaces map[string]bool) {

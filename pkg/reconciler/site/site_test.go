@@ -51,6 +51,22 @@ func TestHeartbeats(t *testing.T) {
 	}
 }
 
+func TestAfterAnOutageEverySiteHasTimeToTryAgain(t *testing.T) {
+	const longestRetry = 15 * time.Second
+	for age := time.Duration(0); age < 2*maxPatience; age += time.Second {
+		h, now := &heartbeats{pulses: map[string]pulse{}}, time.Now()
+		h.observe(lease(1, ""), true, now.Add(-age))
+		h.excuseLate(now)
+		p := h.of("n", now)
+		if p.overdue(now.Add(longestRetry)) || !p.overdue(now.Add(maxPatience+time.Second)) {
+			t.Errorf("A site last heard %v ago is due in %v", age, p.patience-now.Sub(p.since))
+		}
+		if age > maxPatience && p.heard || age <= longestRetry && !p.heard {
+			t.Errorf("A site last heard %v ago counts as heard: %v", age, p.heard)
+		}
+	}
+}
+
 func TestOnlyWhatASiteLeftIsStray(t *testing.T) {
 	owner := &v1alpha1.Site{ObjectMeta: metav1.ObjectMeta{Name: "a", UID: "0a1b2c3d-1"}}
 	successor, revoked := owner.DeepCopy(), owner.DeepCopy()
