@@ -36,6 +36,7 @@ func TestFleet(t *testing.T) {
 		{"a site is confined to what is its own", f.testConfinement},
 		{"the hub is confined to what belongs to sites", f.testHubRights},
 		{"a revoked site stays out when its name is reused", f.testRevocation},
+		{"a hub from an old backup learns the site's key", f.testRestoredHub},
 		{"readiness reflects the site's own cluster", f.testReadiness},
 		{"a certificate rotates and is recovered after expiry", f.testStaying},
 		{"tokens do for a hub that signs nothing", f.testTokens},

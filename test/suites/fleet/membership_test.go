@@ -132,6 +132,28 @@ func (f *fleet) testJoining(t *testing.T) {
 	f.hub.controller.awaitPage(t, "/metrics", `lintel_fleet_sites{state="online"} 2`)
 }
 
+func (f *fleet) testRestoredHub(t *testing.T) {
+	f.b.agent.stop(t)
+	f.hub.MustKubectl(t, "patch", "site/b", "--subresource=status", "--type=merge", `--patch={"status": {"publicKey": "AAAA"}}`)
+	f.b.awaitNewKey(t, func() { f.b.agent.start(t) })
+	if !slices.Equal(f.hub.site(t, "b").Status.PublicKey, publicKey(t, f.b.stored(t).Data["key"])) {
+		t.Error("The hub does not have the site's key")
+	}
+}
+
+func publicKey(t *testing.T, privatePEM []byte) []byte {
+	t.Helper()
+	key, err := keyutil.ParsePrivateKeyPEM(privatePEM)
+	if err != nil {
+		t.Fatal(err)
+	}
+	public, err := x509.MarshalPKIXPublicKey(key.(crypto.Signer).Public())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return public
+}
+
 func (f *fleet) testReadiness(t *testing.T) {
 	f.b.agent.awaitReady(t)
 	restarts := f.b.agent.restarts(t)
@@ -186,12 +208,8 @@ func (f *fleet) testStaying(t *testing.T) {
 	f.hub.signFor(t, 0)
 	f.b.MustKubectl(t, "annotate", "--namespace="+siteNamespace, "secret/"+credentialSecret, "fleet.lintel.dev/renew=now")
 	await.Until(t, "the hub to record the next key", func() error {
-		key, err := keyutil.ParsePrivateKeyPEM(f.b.stored(t).Data["next-key"])
-		if err != nil {
-			return err
-		}
-		public, err := x509.MarshalPKIXPublicKey(key.(crypto.Signer).Public())
-		return expect(err == nil && slices.Equal(public, f.hub.site(t, "b").Status.PublicKey), "it has another (%v)", err)
+		next := f.b.stored(t).Data["next-key"]
+		return expect(next != nil && slices.Equal(publicKey(t, next), f.hub.site(t, "b").Status.PublicKey), "it has another")
 	})
 	f.b.cutOff()
 	site := f.hub.awaitReason(t, "b", "Silent")

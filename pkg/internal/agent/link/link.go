@@ -3,6 +3,7 @@
 package link
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -190,9 +191,9 @@ func (l *Link) connect(ctx context.Context) error {
 	return nil
 }
 
-// refreshPeriod is how soon a site learns of another recovery URL.
 const refreshPeriod = time.Hour
 
+// refresh makes sure that the site could recover: it knows the hub's URL for that, and the hub knows its key.
 func (l *Link) refresh(ctx context.Context) error {
 	if time.Since(l.refreshed) < refreshPeriod {
 		return nil
@@ -203,7 +204,13 @@ func (l *Link) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if held := l.vault.held; held.RecoveryURL != site.Status.RecoveryURL {
+	held := l.vault.held
+	// A hub that was restored from a backup has an older key. A rotation records a new one.
+	forgotten := !bytes.Equal(site.Status.PublicKey, held.Key.Public()) && time.Now().Before(held.RenewAt)
+	if forgotten {
+		held.RenewAt = time.Now()
+	}
+	if forgotten || held.RecoveryURL != site.Status.RecoveryURL {
 		held.RecoveryURL = site.Status.RecoveryURL
 		if err := l.vault.store(ctx, held); err != nil {
 			return err
