@@ -75,12 +75,15 @@ The token lets one cluster join, under this one name. Running the command again 
 		if err != nil {
 			return err
 		}
-		data, err := identity.Credential{Site: site, Hub: hub, Token: token.Value}.Encode()
+		data, err := identity.Credential{Site: identity.Of(site), Hub: hub, Token: token.Value}.Encode()
 		if err != nil {
 			return err
 		}
 		if o.hubURL == "" && isLoopback(hub.Server) {
 			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: a site will hardly reach the hub at %s; give its address with --hub-url.\n", hub.Server)
+		}
+		if site.Status.RecoveryURL == "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the hub has no --recovery-url, so a site that is offline when its credential expires must join anew.")
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "# Apply this at site %s before %s. Whoever has it can join as that site.\n", site.Name, token.Expires.UTC().Format(time.RFC3339))
 		return new(printers.YAMLPrinter).PrintObj(&corev1.Secret{

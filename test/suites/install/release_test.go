@@ -38,7 +38,7 @@ func TestRelease(t *testing.T) {
 	name := fmt.Sprintf("lintel_%s_linux_%s", releaseVersion, runtime.GOARCH)
 	check := exec.Command("sha256sum", "--check", "--strict", "SHA256SUMS")
 	check.Dir = output
-	if err := contains(program.Run(t, check), name+".tar.gz: OK", "lintel.yaml: OK"); err != nil {
+	if err := contains(program.Run(t, check), name+".tar.gz: OK", "lintel.yaml: OK", "hub.yaml: OK", "agent.yaml: OK"); err != nil {
 		t.Fatal(err)
 	}
 	program.Run(t, exec.Command("tar", "--extract", "--file="+filepath.Join(output, name+".tar.gz"), "--directory="+elsewhere))

@@ -68,7 +68,7 @@ func run(ctx context.Context, kubeconfig string, sites int) error {
 			if err != nil {
 				return err
 			}
-			return runAgent(ctx, identity.Credential{Site: site, Token: token.Value, Hub: identity.Hub{Server: config.Host, Authority: string(config.CAData)}})
+			return runAgent(ctx, identity.Credential{Site: identity.Of(site), Token: token.Value, Hub: identity.Hub{Server: config.Host, Authority: string(config.CAData)}})
 		})
 	}
 	return agents.Wait()

@@ -56,20 +56,20 @@ type Invitation struct {
 }
 
 // Invite makes sure of a Site that nobody has joined as, and returns its bootstrap token.
-func (o *Operator) Invite(ctx context.Context, invitation Invitation) (identity.Site, identity.Token, error) {
+func (o *Operator) Invite(ctx context.Context, invitation Invitation) (*v1alpha1.Site, identity.Token, error) {
 	var site *v1alpha1.Site
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
 		site, err = o.vacantSite(ctx, invitation)
 		return err
 	})
 	if err == nil {
-		err = o.awaitNamespace(ctx, site)
+		site, err = o.awaitNamespace(ctx, site)
 	}
 	if err != nil {
-		return identity.Site{}, identity.Token{}, err
+		return nil, identity.Token{}, err
 	}
 	token, err := BootstrapToken(ctx, o.kube.CoreV1(), site, invitation.Lifetime)
-	return identity.Of(site), token, err
+	return site, token, err
 }
 
 func (o *Operator) vacantSite(ctx context.Context, invitation Invitation) (*v1alpha1.Site, error) {
@@ -130,13 +130,15 @@ func (o *Operator) replace(ctx context.Context, old *v1alpha1.Site, invitation I
 	return o.create(ctx, next, metav1.CreateOptions{})
 }
 
-func (o *Operator) awaitNamespace(ctx context.Context, site *v1alpha1.Site) error {
+func (o *Operator) awaitNamespace(ctx context.Context, site *v1alpha1.Site) (now *v1alpha1.Site, err error) {
 	reason := "is the hub's controller running?"
 	delay := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Steps: 10, Cap: 2 * time.Second}.DelayFunc()
-	err := delay.Until(ctx, false, true, func(ctx context.Context) (bool, error) {
-		now, err := o.sites.Get(ctx, site.Name, metav1.GetOptions{})
-		if err != nil {
+	err = delay.Until(ctx, false, true, func(ctx context.Context) (_ bool, err error) {
+		if now, err = o.sites.Get(ctx, site.Name, metav1.GetOptions{}); err != nil {
 			return false, err
+		}
+		if len(now.Status.PublicKey) > 0 {
+			return false, fmt.Errorf("site %s has just joined, with an earlier token", site.Name)
 		}
 		if ready := meta.FindStatusCondition(now.Status.Conditions, v1alpha1.SiteReady); ready != nil {
 			reason = ready.Message
@@ -144,9 +146,9 @@ func (o *Operator) awaitNamespace(ctx context.Context, site *v1alpha1.Site) erro
 		return now.Status.Namespace == site.HubNamespace(), nil
 	})
 	if wait.Interrupted(err) {
-		return fmt.Errorf("site %s has no namespace yet: %s", site.Name, reason)
+		return nil, fmt.Errorf("site %s has no namespace yet: %s", site.Name, reason)
 	}
-	return err
+	return now, err
 }
 
 // Revoke shuts a site out. It takes the site's rights itself, so that it holds even while the hub's controller is away.
