@@ -14,10 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
-	"knative.dev/pkg/kmeta"
 	"knative.dev/pkg/logging"
 
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -48,12 +46,12 @@ type FetchOptions struct {
 	Amend func(context.Context, *corev1.Secret) error
 }
 
-// Fetcher reads the Secrets and ConfigMaps that are wanted, and follows them. Of all others it holds only the names.
+// Fetcher reads the Secrets and ConfigMaps that are wanted, and follows them. Of all others it holds nothing.
 type Fetcher struct {
 	options FetchOptions
 	queue   workqueue.TypedRateLimitingInterface[translate.Key]
-	// informers has the kinds that may be watched. The others are polled, which needs only the right to get.
-	informers map[string]cache.SharedIndexInformer
+	// watches has the kinds that may be watched. The others are polled, which needs only the right to get.
+	watches map[string]*cache.Reflector
 
 	mu     sync.Mutex
 	wanted map[translate.Key]*wanted
@@ -90,10 +88,10 @@ type report struct {
 // NewFetcher asks the API server which of the two kinds it may watch.
 func NewFetcher(ctx context.Context, options FetchOptions) (*Fetcher, error) {
 	f := &Fetcher{
-		options:   options,
-		queue:     workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[translate.Key](50*time.Millisecond, PollInterval)),
-		informers: map[string]cache.SharedIndexInformer{},
-		wanted:    map[translate.Key]*wanted{},
+		options: options,
+		queue:   workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[translate.Key](50*time.Millisecond, PollInterval)),
+		watches: map[string]*cache.Reflector{},
+		wanted:  map[translate.Key]*wanted{},
 	}
 	for kind, resource := range map[string]string{translate.Secret: "secrets", translate.ConfigMap: "configmaps"} {
 		if err := f.watch(ctx, kind, resource); err != nil {
@@ -105,8 +103,8 @@ func NewFetcher(ctx context.Context, options FetchOptions) (*Fetcher, error) {
 }
 
 func (f *Fetcher) watch(ctx context.Context, kind, resource string) error {
-	gvr := corev1.SchemeGroupVersion.WithResource(resource)
-	allowed, err := MayList(ctx, f.options.Metadata.Resource(gvr).Namespace(f.options.Namespace).List)
+	client := f.options.Metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(f.options.Namespace)
+	allowed, err := MayList(ctx, client.List)
 	if err != nil {
 		return err
 	}
@@ -115,36 +113,33 @@ func (f *Fetcher) watch(ctx context.Context, kind, resource string) error {
 		return nil
 	}
 
-	informer := metadatainformer.NewFilteredMetadataInformer(f.options.Metadata, gvr, f.options.Namespace, 0, nil, nil).Informer()
-	// Metadata alone is not harmless: kubectl apply keeps a copy of the data in an annotation.
-	err = informer.SetTransform(func(item any) (any, error) {
-		object := item.(*metav1.PartialObjectMetadata)
-		object.ObjectMeta = identity(object)
-		return object, nil
-	})
-	if err != nil {
-		return err
-	}
-	f.informers[kind] = informer
+	f.watches[kind] = notices{
+		changed: func(object metav1.Object, version string) {
+			f.notice(translate.Key{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}, version)
+		},
+		began: func() { f.fetchAgain(kind) },
+	}.reflector(resource, client)
+	return nil
+}
 
-	seen := func(item any, deleted bool) {
-		object, err := kmeta.DeletionHandlingAccessor(item)
-		if err != nil {
-			return
-		}
-		key := translate.Key{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if w := f.wanted[key]; w != nil && (deleted || w.version != object.GetResourceVersion()) {
+// notice is told the version that an object has now, which is empty if it is gone.
+func (f *Fetcher) notice(key translate.Key, version string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if w := f.wanted[key]; w != nil && (version == "" || w.version != version) {
+		f.queue.Add(key)
+	}
+}
+
+// fetchAgain makes up for the time in which a kind was not watched.
+func (f *Fetcher) fetchAgain(kind string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for key := range f.wanted {
+		if key.Kind == kind {
 			f.queue.Add(key)
 		}
 	}
-	_, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(item any) { seen(item, false) },
-		UpdateFunc: func(_, item any) { seen(item, false) },
-		DeleteFunc: func(item any) { seen(item, true) },
-	})
-	return err
 }
 
 func identity(object metav1.Object) metav1.ObjectMeta {
@@ -174,13 +169,9 @@ func (f *Fetcher) Run(ctx context.Context) error {
 	defer running.Wait()
 	defer f.queue.ShutDown()
 
-	var synced []cache.InformerSynced
-	for _, informer := range f.informers {
-		running.Go(func() { informer.RunWithContext(ctx) })
-		synced = append(synced, informer.HasSynced)
+	for _, watch := range f.watches {
+		running.Go(func() { watch.RunWithContext(ctx) })
 	}
-	// The watches come first, or a deletion between a fetch and their list would go unseen.
-	cache.WaitForCacheSync(ctx.Done(), synced...)
 	for range fetchWorkers {
 		running.Go(func() {
 			for key, stop := f.queue.Get(); !stop && ctx.Err() == nil; key, stop = f.queue.Get() {
@@ -210,7 +201,7 @@ func (f *Fetcher) refresh(ctx context.Context, key translate.Key) {
 	switch refused := w.lastingRefusal(err); {
 	case err == nil, errors.Is(err, translate.ErrNotFound):
 		f.queue.Forget(key)
-		if f.informers[key.Kind] == nil || f.options.Namespace != "" && f.options.Namespace != key.Namespace {
+		if f.watches[key.Kind] == nil || f.options.Namespace != "" && f.options.Namespace != key.Namespace {
 			f.queue.AddAfter(key, PollInterval)
 		}
 	case refused && last.version == "":

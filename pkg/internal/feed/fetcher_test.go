@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/fake"
 	metadatafake "k8s.io/client-go/metadata/fake"
 	clienttesting "k8s.io/client-go/testing"
@@ -36,6 +38,8 @@ type fixture struct {
 	queue    *Queue
 	// getError, if set, is the answer to every get.
 	getError atomic.Pointer[apierrors.StatusError]
+	// watch is the latest of Secrets.
+	watch atomic.Pointer[watch.RaceFreeFakeWatcher]
 }
 
 func start(t *testing.T, mayList bool, options FetchOptions) *fixture {
@@ -46,6 +50,11 @@ func start(t *testing.T, mayList bool, options FetchOptions) *fixture {
 	}
 	f := &fixture{t: t, client: fake.NewSimpleClientset(), metadata: metadatafake.NewSimpleMetadataClient(scheme), queue: NewQueue()}
 	f.metadata.PrependReactor("list", "*", func(clienttesting.Action) (bool, runtime.Object, error) { return !mayList, nil, forbidden })
+	f.metadata.PrependWatchReactor("secrets", func(action clienttesting.Action) (bool, watch.Interface, error) {
+		opened, err := f.metadata.Tracker().Watch(secrets, action.GetNamespace())
+		f.watch.Store(opened.(*watch.RaceFreeFakeWatcher))
+		return true, opened, err
+	})
 	f.client.PrependReactor("get", "*", func(clienttesting.Action) (bool, runtime.Object, error) {
 		err := f.getError.Load()
 		return err != nil, nil, err
@@ -129,10 +138,23 @@ func TestFollowsOnlyWhatIsWanted(t *testing.T) {
 		if got := len(f.client.Actions()); got != 4 {
 			t.Errorf("%d requests, want one for each of 4 versions: %v", got, f.client.Actions())
 		}
-		for _, cached := range f.informers[translate.Secret].GetStore().List() {
-			if len(cached.(metav1.Object).GetAnnotations()) > 0 {
-				t.Errorf("The cache kept annotations, which may hold keys: %v", cached)
-			}
+	})
+}
+
+func TestCatchesUpAfterAGapInTheWatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := start(t, true, FetchOptions{})
+		f.write("tls", "1")
+		f.Want(secretKey)
+		f.expect(0, "1")
+
+		for _, version := range []string{"2", ""} {
+			// Only the object changes, so the watch has no event.
+			meta := metav1.ObjectMeta{Namespace: "shop", Name: "tls", ResourceVersion: version}
+			f.store(f.client.Tracker(), &corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{"key": []byte(version)}}, meta)
+			f.expect(time.Minute, "")
+			f.watch.Load().Error(&apierrors.NewResourceExpired("too old").ErrStatus)
+			f.expect(time.Minute, cmp.Or(version, "not found"))
 		}
 	})
 }
