@@ -197,10 +197,14 @@ func (d *decider) reloadIssuer() {
 	}
 	since := issuer.Awaited.Since.Time
 	stale := d.pods(func(p Pod) bool { return p.Component == linkerd.Identity && d.predates(p, since) })
+	reload := Restart{Pods: stale, Goal: "issuer " + issuer.Fingerprint, Deadline: issuer.Awaited.Deadline.Time}
 	switch {
 	case len(stale) == 0 || !d.IssuerUpdated.Before(since.Add(-d.propagation())):
 		issuer.Awaited = nil
-	case d.Now.After(since.Add(2*d.propagation())) && !slices.ContainsFunc(d.Restart.Pods, inControlPlane):
-		d.Restart = Restart{Pods: stale, Goal: "issuer " + issuer.Fingerprint, Deadline: issuer.Awaited.Deadline.Time}
+	case !d.Now.After(since.Add(2 * d.propagation())):
+	case d.Restart.InControlPlane():
+		d.Restart = d.Restart.Absorb(reload)
+	default:
+		d.Restart = reload
 	}
 }

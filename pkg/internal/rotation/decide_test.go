@@ -2,6 +2,7 @@ package rotation
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -233,6 +234,63 @@ func TestARequestIsMetOnceEvenIfTheStatusIsLost(t *testing.T) {
 	s.mesh.Status = v1alpha1.MeshStatus{}
 	s.settle()
 	if diff := cmp.Diff(wholeRotation, s.events); diff != "" {
+		t.Errorf("Events (-want, +got):\n%s", diff)
+	}
+}
+
+func TestARestartOfTheControlPlaneIsDueBeforeWhatItSignsWithExpires(t *testing.T) {
+	for name, test := range map[string]struct {
+		step v1alpha1.RotationStep
+		deaf bool
+	}{
+		"the old anchor, while switching":  {step: v1alpha1.StepSwitching},
+		"the old issuer, while switching":  {step: v1alpha1.StepSwitching, deaf: true},
+		"a renewed issuer, while dropping": {step: v1alpha1.StepDropping, deaf: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSimulation(t, 1, true)
+			s.deaf = test.deaf
+			s.request()
+			for s.keyring.Stage != test.step {
+				s.cooperate()
+			}
+			want := s.anchors[0].NotAfter
+			if test.deaf {
+				want = s.where(func(p *simulatedPod) bool { return p.issuer.Exists() })[0].issuer.Certificate().NotAfter
+			}
+			// The window stays shut, so no pod is replaced.
+			s.wait(21 * day)
+			for range 2 {
+				s.reconcile(noCrash)
+				s.wait(3 * propagation)
+				if !test.deaf {
+					s.updated = s.now
+				}
+			}
+			s.reconcile(noCrash)
+			if got := s.last.Restart; !got.InControlPlane() || !got.Deadline.Equal(want) || !strings.HasPrefix(got.Goal, string(test.step)) {
+				t.Errorf("%q, of %d pods, is due at %v; want %v", got.Goal, len(got.Pods), got.Deadline, want)
+			}
+		})
+	}
+}
+
+// `linkerd install` makes one certificate, which is both.
+func TestAnIssuerThatIsItsOwnAnchorIsRotated(t *testing.T) {
+	s := newSimulation(t, 1, false)
+	both := s.makeAnchor()
+	s.anchorOf[both.Certificate()], s.pods = both.Certificate(), nil
+	s.bundle.set(s.now, both.Chain)
+	s.issuer.set(s.now, both)
+	s.wait(propagation)
+	for _, workload := range workloads {
+		s.start(workload)
+	}
+	s.settle()
+	s.wait(61 * day)
+	s.settle()
+	s.mustBeWell()
+	if diff := cmp.Diff(append([]string{"Adopted"}, wholeRotation...), s.events); diff != "" {
 		t.Errorf("Events (-want, +got):\n%s", diff)
 	}
 }

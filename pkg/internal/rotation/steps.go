@@ -47,7 +47,9 @@ func (d *decider) switchIssuer() {
 		stale := func(p Pod) bool {
 			return p.Component == linkerd.Identity && d.predates(p, rotation.IssuerSince.Time) || inControlPlane(p) && d.behind(p)
 		}
-		if !d.await("of the control plane may still have the old issuer or bundle", d.lastChange(), d.repairDeadline(), stale) {
+		// Should the old anchor expire first, nothing would show that calls still work, and a recovery would begin.
+		deadline := earlier(d.repairDeadline(), d.Keyring.Previous.Certificate().NotAfter)
+		if !d.await("of the control plane may still have the old issuer or bundle", d.lastChange(), deadline, stale) {
 			return
 		}
 		rotation.LeavesSince = new(stamp(d.Now))

@@ -128,14 +128,35 @@ type Restart struct {
 
 // Join returns one restart for the pods of both, with the earlier deadline.
 func (r Restart) Join(other Restart) Restart {
-	if len(r.Pods) == 0 || len(other.Pods) > 0 && other.Deadline.Before(r.Deadline) {
-		r.Deadline = other.Deadline
+	if len(other.Pods) == 0 {
+		return r
 	}
-	r.Goal, r.Pods = max(r.Goal, other.Goal), slices.Clone(r.Pods)
+	if len(r.Pods) == 0 {
+		return other
+	}
+	r.Goal, r.Deadline, r.Pods = max(r.Goal, other.Goal), earlier(r.Deadline, other.Deadline), slices.Clone(r.Pods)
 	for _, pod := range other.Pods {
 		if !slices.ContainsFunc(r.Pods, func(p Pod) bool { return p.Key == pod.Key }) {
 			r.Pods = append(r.Pods, pod)
 		}
 	}
 	return r
+}
+
+// Absorb is Join with the goal kept. Two goals for one workload would each begin the other's count of attempts anew.
+func (r Restart) Absorb(other Restart) Restart {
+	joined := r.Join(other)
+	joined.Goal = r.Goal
+	return joined
+}
+
+// InControlPlane reports whether any of the pods is Linkerd's own.
+func (r Restart) InControlPlane() bool { return slices.ContainsFunc(r.Pods, inControlPlane) }
+
+// earlier compares deadlines, of which zero is none.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
 }

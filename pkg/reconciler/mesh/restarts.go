@@ -19,16 +19,11 @@ import (
 
 // restartWorkloads has the pods replaced that the decisions named, and reports those that cannot be.
 func (p *pass) restartWorkloads(ctx context.Context, sound bool) {
-	wanted := []rotation.Restart{p.identityRestart}
-	// A rotation's restart of the control plane does for the webhooks too.
-	if !slices.ContainsFunc(p.identityRestart.Pods, func(pod rotation.Pod) bool { return pod.Component != "" }) {
-		wanted = append(wanted, p.webhookRestart)
-	}
 	var (
 		all     restart.Report
 		failure error
 	)
-	for _, want := range wanted {
+	for _, want := range p.wantedRestarts() {
 		if len(want.Pods) == 0 {
 			continue
 		}
@@ -51,6 +46,14 @@ func (p *pass) restartWorkloads(ctx context.Context, sound bool) {
 		failure = &rotation.Fault{Reason: string(blocked[0].Reason), Message: message}
 	}
 	p.mark(ctx, v1alpha1.MeshUnblocked, failure)
+}
+
+// wantedRestarts has at most one for the control plane.
+func (p *pass) wantedRestarts() []rotation.Restart {
+	if p.identityRestart.InControlPlane() {
+		return []rotation.Restart{p.identityRestart.Absorb(p.webhookRestart)}
+	}
+	return []rotation.Restart{p.identityRestart, p.webhookRestart}
 }
 
 func (p *pass) request(ctx context.Context, want rotation.Restart, sound bool) restart.Request {
