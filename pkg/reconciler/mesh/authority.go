@@ -12,6 +12,12 @@ import (
 // errOrdered says that a certificate is on its way. The same order is to be given again.
 var errOrdered = errors.New("the certificate has been ordered")
 
+// The names of orders, beside those of the webhooks.
+const (
+	anchorOrder = "anchor"
+	issuerOrder = "issuer"
+)
+
 // order asks for one certificate.
 type order struct {
 	pki.Request

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +20,7 @@ import (
 )
 
 const (
+	orderPrefix = "lintel-new-"
 	// certManagerPatience is how long an order may take before it counts as a fault.
 	certManagerPatience = time.Minute
 	// shelfLife is how long a result may lie unused. An older one is left over from a crash, or was unfit.
@@ -29,7 +32,8 @@ const (
 type certManager struct{ *pass }
 
 func (c certManager) issue(ctx context.Context, o order) error {
-	name := "lintel-new-" + o.name
+	name := orderPrefix + o.name
+	c.openOrders = append(c.openOrders, o.name)
 	certificate, err := c.place(ctx, name, o)
 	if err != nil {
 		return err
@@ -61,7 +65,34 @@ func (c certManager) issue(ctx context.Context, o order) error {
 	if err := o.store(pair); err != nil {
 		return err
 	}
-	return c.withdraw(ctx, name)
+	c.openOrders = slices.DeleteFunc(c.openOrders, func(open string) bool { return open == o.name })
+	c.warnOfLeftover(ctx, c.withdraw(ctx, name))
+	return nil
+}
+
+// withdrawLeftovers removes the copies of keys that a crash, a failed request or a change of the spec left behind.
+func (c certManager) withdrawLeftovers(ctx context.Context) {
+	orders := []string{anchorOrder, issuerOrder}
+	for _, hook := range resources.Webhooks {
+		orders = append(orders, hook.Name)
+	}
+	for _, name := range orders {
+		if slices.Contains(c.openOrders, name) {
+			continue
+		}
+		secret, err := c.secret(ctx, orderPrefix+name)
+		if secret != nil {
+			err = c.withdraw(ctx, secret.Name)
+		}
+		c.warnOfLeftover(ctx, err)
+	}
+}
+
+// warnOfLeftover sets no condition, since that would hold up a rotation.
+func (c certManager) warnOfLeftover(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		c.announce(ctx, corev1.EventTypeWarning, "NotWithdrawn", "A copy of a key may be left, and a later pass tries again: "+err.Error())
+	}
 }
 
 func (o order) accepts(pair pki.Pair, now time.Time) error {

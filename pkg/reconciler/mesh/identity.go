@@ -115,7 +115,7 @@ func (p *pass) write(ctx context.Context, id *identity, write *rotation.Write) (
 		err = p.saveConfigMap(ctx, resources.MakeBundle(id.bundleMap, p.namespace, write.Bundle))
 	case rotation.MakeAnchor:
 		err = p.authority.issue(ctx, order{
-			name: "anchor", validity: spec.Anchor, spent: slices.Concat(id.world.Bundle, keyring.Previous.Chain),
+			name: anchorOrder, validity: spec.Anchor, spent: slices.Concat(id.world.Bundle, keyring.Previous.Chain),
 			Request: pki.Request{Role: pki.Anchor, Name: "root.linkerd." + id.values.TrustDomain, Lifetime: spec.Anchor.Lifetime.Duration},
 			store: func(anchor pki.Pair) error {
 				return p.saveSecret(ctx, resources.MakeKeyring(id.keyringSecret, p.namespace, write.Keyring.With(anchor)))
@@ -123,7 +123,7 @@ func (p *pass) write(ctx context.Context, id *identity, write *rotation.Write) (
 		})
 	case rotation.MakeIssuer:
 		err = p.authority.issue(ctx, order{
-			name: "issuer", validity: spec.Issuer, spent: id.world.Issuer.Chain,
+			name: issuerOrder, validity: spec.Issuer, spent: id.world.Issuer.Chain,
 			Request: pki.Request{
 				Role: pki.Issuer, Name: "identity." + p.namespace + "." + id.values.TrustDomain, Lifetime: spec.Issuer.Lifetime.Duration, Parent: keyring.Current,
 			},

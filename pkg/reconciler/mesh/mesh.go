@@ -65,6 +65,8 @@ type pass struct {
 	bundle                          pki.Certificates
 	identityRestart, webhookRestart rotation.Restart
 	busy, waiting                   bool
+	// openOrders are those that this pass has placed with cert-manager, and still needs.
+	openOrders []string
 }
 
 // ReconcileKind implements meshreconciler.Interface. Each failure is a condition, and the next pass is
@@ -111,6 +113,10 @@ func (p *pass) run(ctx context.Context) {
 	p.keepControlPlane(ctx, err == nil)
 	p.restartWorkloads(ctx, err == nil)
 	p.keepEdge(ctx)
+	// Also without spec.certManager, which may have been removed with an order open.
+	if !p.busy && !p.mesh.Spec.Suspend {
+		certManager{p}.withdrawLeftovers(ctx)
+	}
 }
 
 // checkSpec repeats admission, which fails open. Of two Meshes for one control plane the older has it.
