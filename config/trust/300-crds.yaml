@@ -392,7 +392,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   withheld:
                     description: Withheld names the objects of the manifests that
-                      are not applied, since the Mesh makes them itself.
+                      are not applied, such as certificates.
                     items:
                       type: string
                     type: array

@@ -37,7 +37,7 @@ type ControlPlaneStatus struct {
 	// Unready names the workloads that have not rolled out.
 	// +listType=atomic
 	Unready []string `json:"unready,omitempty"`
-	// Withheld names the objects of the manifests that are not applied, since the Mesh makes them itself.
+	// Withheld names the objects of the manifests that are not applied, such as certificates.
 	// +listType=atomic
 	Withheld []string `json:"withheld,omitempty"`
 }

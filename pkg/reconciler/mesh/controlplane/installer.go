@@ -108,6 +108,11 @@ func (i *Installer) pass(ctx context.Context, namespace string, spec *v1alpha1.C
 	if objects, status.Withheld, err = fit.adapt(objects); err != nil {
 		return status, err
 	}
+	objects, downgrades, err := withholdDowngrades(ctx, i.cluster, objects)
+	if err != nil {
+		return status, explain(err)
+	}
+	status.Withheld = append(status.Withheld, downgrades...)
 	result, err := applier.Apply(ctx, objects)
 	if err != nil {
 		return status, explain(err)
