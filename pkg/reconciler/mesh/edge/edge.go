@@ -140,6 +140,7 @@ func (j *Joiner) inspect(ctx context.Context, mesh *v1alpha1.Mesh, deployment *a
 	missed := slices.DeleteFunc(bare, func(pod *corev1.Pod) bool { return pod.Annotations[linkerd.InjectAnnotation] != linkerd.Ingress })
 	report, err := j.restarter.Restart(ctx, restart.Request{
 		Cause: restart.Injection, Goal: "edge", Pods: missed, Accept: requireSidecar, Policy: mesh.Spec.Restarts,
+		Urgency: restart.Pressing, // Every backend with a Server refuses such a proxy.
 	})
 	switch {
 	case err != nil:
