@@ -21,7 +21,7 @@ func TestCertManager(t *testing.T) {
 	s := newSite(t, quickPasses)
 	inOrder(t, "admission", s.testAdmission)
 
-	s.createMesh(t, "certManager: {}, rotation: {propagation: 2s, leaves: Restart}, restarts: {maxConcurrent: 3}")
+	s.createMesh(t, "certManager: {}, rotation: {propagation: 4s, leaves: Restart}, restarts: {maxConcurrent: 3}")
 	s.awaitFault(t, v1alpha1.MeshIdentityReady, "NamespaceMissing", "linkerd")
 	s.Apply(t, linkerdManifests(t, linkerdOptions{}))
 	s.awaitFault(t, v1alpha1.MeshIdentityReady, "CertManagerMissing", "install cert-manager")

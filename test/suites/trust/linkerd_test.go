@@ -4,12 +4,15 @@ package trust
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
 	"text/template"
 	"time"
+
+	"k8s.io/client-go/rest"
 
 	"lintel.dev/lintel/test/await"
 )
@@ -91,13 +94,16 @@ func (s *site) awaitControlPlane(t *testing.T) {
 
 // ask tells whether a webhook was heard, which its failing open would hide.
 func (s *site) ask(webhook linkerdWebhook) error {
-	object, sign := `{apiVersion: v1, kind: Pod, metadata: {name: probe, annotations: {linkerd.io/inject: enabled}},
-		spec: {containers: [{name: app, image: images.example/app}]}}`, "linkerd-proxy"
+	api, version, kind, sign := "/api/", "v1", "Pod", "linkerd-proxy"
 	if webhook.Group != "" {
-		object = fmt.Sprintf("{apiVersion: %s/v1alpha1, kind: %s, metadata: {name: probe}}", webhook.Group, validatedKinds[webhook.Group])
-		sign = "seen by " + webhook.Name
+		api, version, kind, sign = "/apis/", webhook.Group+"/v1alpha1", validatedKinds[webhook.Group], "seen by "+webhook.Name
 	}
-	output, err := s.Kubectl("---\n"+object, "create", "--dry-run=server", "--output=yaml", "--filename=-")
+	object := fmt.Appendf(nil, `{"apiVersion": %q, "kind": %q, "metadata": {"name": "probe", "annotations": {"linkerd.io/inject": "enabled"}},
+		"spec": {"containers": [{"name": "app", "image": "images.example/app"}]}}`, version, kind)
+	result := s.Client.Discovery().RESTClient().Post().AbsPath(api+version, "namespaces/default", strings.ToLower(kind)+"s").
+		Param("dryRun", "All").SetHeader("Content-Type", "application/json").WarningHandler(rest.NoWarnings{}).Body(object).Do(context.Background())
+	answer, err := result.Raw()
+	output := fmt.Sprint(string(answer), result.Warnings())
 	if err == nil && !strings.Contains(output, sign) {
 		err = fmt.Errorf("%q is missing", sign)
 	}

@@ -18,7 +18,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"knative.dev/pkg/apis"
+	"sigs.k8s.io/yaml"
 
 	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
 	"lintel.dev/lintel/test/await"
@@ -27,6 +29,7 @@ import (
 
 const (
 	meshName      = "linkerd"
+	meshPath      = "/apis/trust.lintel.dev/v1alpha1/meshes/" + meshName
 	keyringSecret = "lintel-trust-anchor"
 	issuerSecret  = "linkerd-identity-issuer"
 	quickPasses   = "LINTEL_MESH_PERIOD=1s"
@@ -50,7 +53,13 @@ func (s *site) createMesh(t *testing.T, fields string) {
 // editMesh returns once the controller has seen the change.
 func (s *site) editMesh(t *testing.T, fields string) {
 	t.Helper()
-	s.MustKubectl(t, "patch", "mesh", meshName, "--type=merge", "--patch=---\nspec: {"+fields+"}")
+	patch, err := yaml.YAMLToJSON([]byte("spec: {" + fields + "}"))
+	if err == nil {
+		err = s.Client.Discovery().RESTClient().Patch(types.MergePatchType).AbsPath(meshPath).Param("fieldValidation", "Strict").Body(patch).Do(t.Context()).Error()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 	s.awaitMesh(t, "the new spec to be seen", func(*v1alpha1.MeshStatus) bool { return true })
 }
 
@@ -58,7 +67,7 @@ func (s *site) awaitMesh(t *testing.T, what string, holds func(*v1alpha1.MeshSta
 	t.Helper()
 	var mesh v1alpha1.Mesh
 	await.Until(t, what, func() error {
-		text, err := s.Client.Discovery().RESTClient().Get().AbsPath("/apis/trust.lintel.dev/v1alpha1/meshes", meshName).DoRaw(t.Context())
+		text, err := s.Client.Discovery().RESTClient().Get().AbsPath(meshPath).DoRaw(t.Context())
 		if mesh = (v1alpha1.Mesh{}); err != nil || json.Unmarshal(text, &mesh) != nil {
 			return fmt.Errorf("%w: %s", err, text)
 		}

@@ -56,7 +56,7 @@ func TestRenewal(t *testing.T) {
 
 func (s *site) testWebhookRenewal(t *testing.T, original *credentials) {
 	before := s.versions(t)
-	s.editMesh(t, "rotation: {propagation: 3s}, webhooks: {renewBefore: 5800h}")
+	s.editMesh(t, "rotation: {propagation: 6s}, webhooks: {renewBefore: 5800h}")
 	s.awaitEvent(t, meshName, "WebhookRenewed", "policy-validator")
 	s.awaitMesh(t, "the renewal to end", func(status *v1alpha1.MeshStatus) bool {
 		for _, webhook := range linkerdWebhooks {

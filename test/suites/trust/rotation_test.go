@@ -35,7 +35,7 @@ func TestRotation(t *testing.T) {
 
 	inOrder(t, "adoption touches nothing", func(t *testing.T) {
 		before := s.versions(t)
-		s.createMesh(t, "rotation: {propagation: 2s}, restarts: {maxConcurrent: 3}")
+		s.createMesh(t, "rotation: {propagation: 4s}, restarts: {maxConcurrent: 3}")
 		s.awaitState(t, v1alpha1.MeshReady)
 		s.awaitEvent(t, meshName, "Adopted", "without its key")
 		s.awaitPasses(t)
