@@ -18,12 +18,13 @@ func (b *bundle) sparesUplink(ctx context.Context) bool {
 	if b.Trial.Spared || limit == 0 {
 		return true
 	}
-	switch state := b.worker.uplink.since(b.progress.served); {
+	uplink, overdue := &b.worker.uplink, b.progress.served.Add(limit)
+	switch state := uplink.since(b.progress.served); {
 	case state == hubless:
 		return true
 	case state == reached:
 		b.Trial.Spared, b.unsaved = true, true
-	case state == missed && time.Since(b.progress.served) >= limit:
+	case state == missed && time.Now().After(overdue) && uplink.since(overdue) == missed:
 		b.progress.steppedBack, b.due = time.Now(), time.Time{}
 		b.announce(ctx, corev1.EventTypeWarning, reasonSteppedBack,
 			fmt.Sprintf("The hub has been out of reach since revision %d was served; trying whether it is without that revision", b.Current.Revision))
