@@ -14,7 +14,7 @@ func TestMain(m *testing.M) { cluster.Main(m) }
 // The suite's programs take these beyond what config/ gives them.
 var (
 	hubFlags        = []string{}
-	agentFlags      = []string{"--heartbeat=1s", "--drift-period=2s", "--report-period=1s"}
+	agentFlags      = []string{"--heartbeat=1s", "--drift-period=2s", "--report-period=1s", "--cut-off-after=3s"}
 	controllerFlags = []string{"--traffic-period=1s"}
 )
 
@@ -45,6 +45,8 @@ func TestFleet(t *testing.T) {
 		{"a hub killed in mid-rollout loses nothing", f.testHubKilledInMidRollout},
 		{"an agent killed in mid-rollout loses nothing", f.testAgentKilledInMidRollout},
 		{"an offline site holds nothing up", f.testOfflineSite},
+		{"a site reports what it runs", f.testReport},
+		{"a site looks after itself", f.testAutonomy},
 		{"no log has a credential or a denial", f.testLogs},
 		{"uninstalling the hub leaves the sites alone", f.testUninstall},
 	} {

@@ -7,12 +7,15 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
 // uplink is a site's line to the hub's API server.
 type uplink struct {
 	address string
+	// firewall, if set, says whether to refuse a new connection. Open ones stay.
+	firewall atomic.Pointer[func() bool]
 
 	mu   sync.Mutex
 	cut  bool
@@ -48,7 +51,7 @@ func (u *uplink) relay(site net.Conn, apiServer netip.AddrPort) {
 	cut := u.cut
 	u.open = append(u.open, site)
 	u.mu.Unlock()
-	if cut {
+	if barred := u.firewall.Load(); cut || barred != nil && (*barred)() {
 		return
 	}
 	hub, err := net.Dial("tcp", apiServer.String())
