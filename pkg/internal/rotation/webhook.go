@@ -42,7 +42,7 @@ func (w Webhook) With(pair pki.Pair) Serving {
 	return s
 }
 
-// WebhookDecision is what to do now. At most one of Make, Store, Trust and Restart is set; after the first three, decide again.
+// WebhookDecision is what to do now. At most one of Make, Store, Trust, Restart and Fault is set; after the first three, decide again.
 type WebhookDecision struct {
 	Status v1alpha1.WebhookStatus
 	// Make asks for a certificate, and for the Secret to be stored With it.
@@ -51,6 +51,7 @@ type WebhookDecision struct {
 	// Trust is the caBundle to write.
 	Trust   pki.Certificates
 	Restart Restart
+	Fault   *Fault
 	// OnEvidence and Soon are as in Decision.
 	OnEvidence, Soon bool
 }
@@ -64,7 +65,7 @@ func DecideWebhook(w World, hook Webhook) WebhookDecision {
 	case current == nil, s.Next.Exists() && pki.Expired(s.Next.Certificate(), w.Now):
 		return WebhookDecision{Status: last, Make: !hook.Foreign}
 	case hook.Foreign:
-		return WebhookDecision{Status: v1alpha1.WebhookStatus{Name: hook.Name, CertificateStatus: summarize(current, time.Time{})}}
+		return watch(hook)
 	}
 	renewAt := RenewAt(current, w.Mesh.Spec.Webhooks)
 	d := WebhookDecision{Status: v1alpha1.WebhookStatus{Name: hook.Name, CertificateStatus: summarize(current, renewAt)}}
@@ -92,6 +93,17 @@ func DecideWebhook(w World, hook Webhook) WebhookDecision {
 		d.Make = true
 	case last.Step == v1alpha1.WebhookReloading && slices.ContainsFunc(hook.Trusted, func(bundle pki.Certificates) bool { return len(bundle) > 1 }):
 		d.Status, d.Trust = last, served
+	}
+	return d
+}
+
+// watch reports a certificate that the API server would refuse, since the injector then fails open with no sign.
+func watch(hook Webhook) WebhookDecision {
+	current := hook.Serving.Current.Certificate()
+	d := WebhookDecision{Status: v1alpha1.WebhookStatus{Name: hook.Name, CertificateStatus: summarize(current, time.Time{})}}
+	if !trustsAll(hook, pki.Certificates{current}) {
+		d.Fault = &Fault{Reason: "Untrusted", Message: "the caBundle of the webhook " + hook.Name +
+			" lacks the authority of cert-manager's certificate; have cert-manager fill it in, with the chart's value injectCaFrom"}
 	}
 	return d
 }

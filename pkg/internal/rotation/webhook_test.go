@@ -96,9 +96,16 @@ func TestTheAPIServerTrustsWhateverAWebhookServes(t *testing.T) {
 
 func TestAWebhookOfCertManagersIsOnlyWatched(t *testing.T) {
 	w := &injector{simulation: newSimulation(t, 1, true)}
-	hook := Webhook{Foreign: true, Serving: Serving{Current: w.certificate()}, Trusted: []pki.Certificates{nil}}
-	d := DecideWebhook(World{Now: w.now.Add(364 * day), Mesh: w.mesh}, hook)
-	if d.Make || d.Store != nil || d.Trust != nil || d.Status.NotAfter.IsZero() || d.Status.RenewAt != nil {
-		t.Errorf("Decided %+v", d)
+	authority := w.makeAnchor()
+	served := w.makeIssuer(authority)
+	for _, test := range []struct {
+		caBundle pki.Certificates
+		fault    bool
+	}{{authority.Chain, false}, {w.makeAnchor().Chain, true}, {nil, true}} {
+		hook := Webhook{Foreign: true, Serving: Serving{Current: served}, Trusted: []pki.Certificates{test.caBundle}}
+		d := DecideWebhook(World{Now: w.now.Add(29 * day), Mesh: w.mesh}, hook)
+		if d.Make || d.Store != nil || d.Trust != nil || d.Status.NotAfter.IsZero() || d.Status.RenewAt != nil || (d.Fault != nil) != test.fault {
+			t.Errorf("With %q trusted, decided %+v", describe(test.caBundle...), d)
+		}
 	}
 }

@@ -48,10 +48,11 @@ func (p *pass) keepWebhook(ctx context.Context, kind resources.Webhook) error {
 		if err != nil {
 			return err
 		}
-		if p.mesh.Spec.Suspend {
-			return hook.inDate()
-		}
 		switch {
+		case decision.Fault != nil:
+			return decision.Fault
+		case p.mesh.Spec.Suspend:
+			return hook.inDate()
 		case decision.Make:
 			err = p.makeWebhookCertificate(ctx, hook)
 		case decision.Store != nil:
