@@ -730,7 +730,7 @@ spec:
               waves:
                 items:
                   description: WaveStatus is the progress of one wave. It stands still
-                    once the wave has passed or failed.
+                    once the wave has proof, or has failed.
                   properties:
                     after:
                       description: After is the sum of their traffic since.

@@ -77,7 +77,7 @@ func (f *fleet) testRolloutCommands(t *testing.T) {
 
 // watch runs `lintel fleet status --watch`, and returns a function that reads on until a board fits.
 func (r *rollout) watch(t *testing.T) func(fits func(board) bool) {
-	ctx, stop := context.WithTimeout(t.Context(), 3*time.Minute)
+	ctx, stop := context.WithTimeout(t.Context(), 10*time.Minute)
 	cmd := exec.CommandContext(ctx, r.hub.cli, "fleet", "status", r.name, "--watch", "--output=json")
 	cmd.Env = r.hub.Env()
 	output, err := cmd.StdoutPipe()

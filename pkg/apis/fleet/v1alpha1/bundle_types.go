@@ -216,7 +216,7 @@ const (
 	WaveFailed  WaveState = "Failed"
 )
 
-// WaveStatus is the progress of one wave. It stands still once the wave has passed or failed.
+// WaveStatus is the progress of one wave. It stands still once the wave has proof, or has failed.
 type WaveStatus struct {
 	Name  string     `json:"name"`
 	State WaveState  `json:"state"`

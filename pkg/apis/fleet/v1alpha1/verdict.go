@@ -86,12 +86,16 @@ func (c Counts) Plus(other Counts) Counts {
 
 // String returns the error rate and what it is made of.
 func (c Counts) String() string {
+	requests := fmt.Sprint(c.Requests, " requests")
+	if c.Requests == 1 {
+		requests = "1 request"
+	}
 	switch {
 	case c.Requests <= 0:
 		return "no requests"
 	case c.errors() == 0:
-		return fmt.Sprintf("no errors in %d requests", c.Requests)
+		return "no errors in " + requests
 	}
-	return fmt.Sprintf("%.1f%% errors in %d requests (5xx: %d, 404: %d, TLS: %d)",
-		100*estimate(c.errors(), c.Requests).seen, c.Requests, c.ServerErrors, c.NotFound, c.TLSFailures)
+	return fmt.Sprintf("%.1f%% errors in %s (5xx: %d, 404: %d, TLS: %d)",
+		100*estimate(c.errors(), c.Requests).seen, requests, c.ServerErrors, c.NotFound, c.TLSFailures)
 }
