@@ -71,6 +71,15 @@ func TestInstalledMesh(t *testing.T) {
 			return nil
 		})
 	})
+	inOrder(t, "a key that an order left behind is deleted", func(t *testing.T) {
+		s.MustKubectl(t, "--namespace="+meshNamespace, "create", "secret", "generic", "lintel-new-anchor")
+		await.Until(t, "the Secret to go", func() error {
+			if left := s.MustKubectl(t, "--namespace="+meshNamespace, "get", "secrets", "--output=name"); strings.Contains(left, "lintel-new-") {
+				return errors.New(left)
+			}
+			return nil
+		})
+	})
 	testEdge(t, s)
 }
 

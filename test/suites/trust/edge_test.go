@@ -61,6 +61,17 @@ func testEdge(t *testing.T, s *site) {
 		s.awaitPolicies(t, "servers,serverauthorizations,authorizationpolicies",
 			server+"AuthorizationPolicy lintel.web.8080 lintel.web.8080 lintel-system lintel-proxy\n")
 	})
+	inOrder(t, "a proxy that the injector missed waits for no window", func(t *testing.T) {
+		const label = "config.linkerd.io/admission-webhooks"
+		s.editMesh(t, "restarts: {"+closedWindow()+"}")
+		s.MustKubectl(t, "label", "namespace", system, label+"=disabled")
+		await.Until(t, "the injector to pass over the namespace", func() error {
+			s.rollOut(t, system, edgeDeployment)
+			return s.hasSidecar(t, false)
+		})
+		s.MustKubectl(t, "label", "namespace", system, label+"-")
+		s.awaitSidecar(t, true)
+	})
 	inOrder(t, "the edge leaves with its policies", func(t *testing.T) {
 		s.editMesh(t, "edge: null")
 		s.awaitPolicies(t, "servers,serverauthorizations,authorizationpolicies", "")
@@ -91,13 +102,16 @@ func (s *site) installLintel(t *testing.T) (front traffic.Proxy) {
 
 func (s *site) awaitSidecar(t *testing.T, want bool) {
 	t.Helper()
-	await.Until(t, fmt.Sprintf("a proxy with sidecar=%t", want), func() error {
-		pods := s.pods(t, system, "app.kubernetes.io/component=proxy")
-		if len(pods) != 1 || (len(pods[0].Spec.InitContainers) > 0) != want {
-			return fmt.Errorf("there are %d pods, and not just such a one", len(pods))
-		}
-		return nil
-	})
+	await.Until(t, fmt.Sprintf("a proxy with sidecar=%t", want), func() error { return s.hasSidecar(t, want) })
+}
+
+func (s *site) hasSidecar(t *testing.T, want bool) error {
+	t.Helper()
+	pods := s.pods(t, system, "app.kubernetes.io/component=proxy")
+	if len(pods) != 1 || (len(pods[0].Spec.InitContainers) > 0) != want {
+		return fmt.Errorf("there are %d pods, and not just such a one", len(pods))
+	}
+	return nil
 }
 
 // awaitPolicies compares a line for each object: what it selects, or whom it admits where.
