@@ -14,8 +14,9 @@ import (
 const (
 	// spareDescriptors are kept from clients, for listeners, probes, logs and the controllers.
 	spareDescriptors = 64
-	// fewSessions are let in however short memory is, since it is then not they that fill it.
+	// fewSessions and fewStreams are let in however short memory is, since it is then not they that fill it.
 	fewSessions = 1024
+	fewStreams  = 256
 	// shedShare is the part of the sessions that is closed at a time to make room.
 	shedShare = 16
 )
@@ -64,7 +65,11 @@ func (s *Sessions) shed(most int) {
 // openStream reports whether there is room for a stream, which is to be closed either way. One to
 // a connection always has, so that a few clients with many streams cannot shut out the others.
 func (s *Session) openStream() bool {
-	return s.streams.Add(1) == 1 || int(s.all.furtherStreams.Add(1)) <= clientDescriptors()/2 && !s.all.memory.Short()
+	if s.streams.Add(1) == 1 {
+		return true
+	}
+	further := int(s.all.furtherStreams.Add(1))
+	return further <= clientDescriptors()/2 && (further <= fewStreams || !s.all.memory.Short())
 }
 
 func (s *Session) closeStream() {

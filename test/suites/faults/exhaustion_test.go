@@ -5,6 +5,7 @@ package faults
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -44,11 +45,10 @@ func TestIdleConnectionsMakeWayForRequests(t *testing.T) {
 	})
 }
 
-// stallStreams opens as many streams as are allowed on each of some connections, and takes none of their bodies.
-func stallStreams(t *testing.T, p *proxy, connections int) {
+// openStreams opens as many streams as are allowed on each of some connections, takes none of their bodies, and counts their statuses.
+func openStreams(t *testing.T, p *proxy, connections int) (conns []net.Conn, statuses map[string]int) {
 	t.Helper()
-	var conns []net.Conn
-	statuses := map[string]int{}
+	statuses = map[string]int{}
 	for range connections {
 		f := dialHTTP2(t, p.HTTP, shutWindow)
 		conns = append(conns, f.conn)
@@ -61,6 +61,12 @@ func stallStreams(t *testing.T, p *proxy, connections int) {
 			statuses[response.PseudoValue("status")]++
 		}
 	}
+	return conns, statuses
+}
+
+func stallStreams(t *testing.T, p *proxy, connections int) {
+	t.Helper()
+	conns, statuses := openStreams(t, p, connections)
 	t.Logf("The streams got these statuses: %v", statuses)
 	if statuses["200"] < 128 || statuses["503"] == 0 || len(statuses) != 2 {
 		t.Error("Want some to be served, and the rest to be refused")
@@ -79,15 +85,10 @@ func TestStreamsCannotTakeAllMemory(t *testing.T) {
 	t.Parallel()
 	p := startProxy(t, setup{env: []string{"GOMEMLIMIT=128MiB"}, settings: unhurried, routes: []route{{name: "plain", backend: target(t)}}})
 	p.withstand(t, 128*mib, func() { stallStreams(t, p, 30) })
-	// With memory back, streams are let in again.
-	await.Until(t, "a second stream", func() error {
-		f := dialHTTP2(t, p.HTTP, shutWindow)
-		defer f.conn.Close()
-		for range 2 {
-			f.open("GET", "plain", "/begin")
-			if response, err := next[*http2.MetaHeadersFrame](f); err != nil || response.PseudoValue("status") != "200" {
-				return errors.Join(errors.New("it was refused"), err)
-			}
+	await.Until(t, "room for more than the 256 streams that always have it", func() error {
+		conns, statuses := openStreams(t, p, 3)
+		if closeAll(conns); statuses["200"] != 3*128 {
+			return fmt.Errorf("they got %v", statuses)
 		}
 		return nil
 	})
