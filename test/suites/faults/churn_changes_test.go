@@ -70,6 +70,10 @@ func churn(ctx context.Context, t *testing.T, objects []*object) {
 	}
 	writers.Wait()
 	t.Logf("The API server took %d of %d changes", made.Load(), asked.Load())
+	// A busy machine may take few, but load that met no change has shown nothing.
+	if made.Load() < int64(len(objects)) {
+		t.Error("That is too few")
+	}
 }
 
 // settle changes everything once more, and waits until the proxy has it all.
