@@ -115,11 +115,7 @@ func install(t *testing.T) *installation {
 	proxyBinary := program.Build(t, "./cmd/proxy")
 	program.Build(t, "./cmd/controller")
 	i := &installation{Cluster: cluster.Start(t), authority: traffic.NewAuthority(t), streamPorts: [2]string{newPort(), newPort()}}
-	apply := []string{"apply"}
-	for _, name := range []string{"100-namespace", "200-controller-role", "200-proxy-serviceaccount", "201-controller-clusterrole", "300-ingressclass", "401-controller-state"} {
-		apply = append(apply, "--filename="+filepath.Join(program.Root(t), "config", name+".yaml"))
-	}
-	i.MustKubectl(t, apply...)
+	i.Apply(t, cluster.Shipped(t, "100-namespace", "200-*", "201-controller-clusterrole", "300-ingressclass", "401-controller-state"))
 	i.Apply(t, document(t, configMap(system, "config-observability", values{"runtime-profiling": "enabled"}))+
 		document(t, configMap(system, "settings", values{"upstream-keepalive-timeout": "2", "ssl-redirect": "false"})))
 	i.kubeconfig = i.KubeconfigFor(t, system, "lintel-controller")

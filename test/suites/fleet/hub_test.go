@@ -48,7 +48,7 @@ func startHub(t *testing.T) *hub {
 		cli:         cli,
 		recoveryURL: "http://" + c.SpareLoadBalancerAddress().String(),
 	}
-	install(t, c, map[string][]string{"hub": append([]string{"--recovery-url=" + h.recoveryURL}, hubFlags...)}, "config/hub")
+	install(t, c, map[string][]string{"hub": append([]string{"--recovery-url=" + h.recoveryURL}, hubFlags...)}, "hub/*")
 	c.MustKubectl(t, "patch", "--namespace="+hubNamespace, "service/lintel-hub-recovery",
 		fmt.Sprintf(`--patch={"spec": {"type": "LoadBalancer", "loadBalancerIP": %q}}`, c.SpareLoadBalancerAddress()))
 	return h

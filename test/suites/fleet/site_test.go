@@ -45,7 +45,8 @@ func startSite(t *testing.T, h *hub, name string) *site {
 		Cluster: c, uplink: startUplink(t, h.APIServer()), hub: h, name: name,
 		agent: &workload{cluster: c, node: node.Start(t, c, node.Options{}), namespace: siteNamespace, component: "agent"},
 	}
-	install(t, c, map[string][]string{"agent": agentFlags, "controller": controllerFlags}, "config", "config/agent")
+	// A site works without the webhook, and the install suite has it.
+	install(t, c, map[string][]string{"agent": agentFlags, "controller": controllerFlags}, "[1-5]*", "agent/*")
 	c.MustKubectl(t, "create", "namespace", "shop")
 	s.addService(t, "web", echo.Handler("web"))
 	s.addService(t, "broken", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) }))

@@ -9,14 +9,11 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"lintel.dev/lintel/test/await"
 	"lintel.dev/lintel/test/cluster"
@@ -24,33 +21,15 @@ import (
 	"lintel.dev/lintel/test/program"
 )
 
-// install applies directories of config/, with one replica of each program. Flags go to the container that has their key as its name.
-func install(t *testing.T, c *cluster.Cluster, flags map[string][]string, directories ...string) {
+// install applies files of config/, with one replica of each program. Flags go to the container that has their key as its name.
+func install(t *testing.T, c *cluster.Cluster, flags map[string][]string, patterns ...string) {
 	t.Helper()
-	var manifests strings.Builder
-	for _, directory := range directories {
-		files, _ := filepath.Glob(filepath.Join(program.Root(t), directory, "*.yaml")) // The pattern is well formed.
-		for _, file := range files {
-			// A site works without the webhook, and the install suite has it.
-			if directory == "config" && strings.Contains(filepath.Base(file), "webhook") {
-				continue
-			}
-			content, err := os.ReadFile(file)
-			if err != nil {
-				t.Fatal(err)
-			}
-			fmt.Fprintf(&manifests, "---\n%s", content)
-		}
-	}
 	edits := []string{"replicas: 2", "replicas: 1"}
 	for name, list := range flags {
 		image := "image: ko://lintel.dev/lintel/cmd/" + name + "\n"
 		edits = append(edits, image, image+"          args: ["+strings.Join(quoted(list), ", ")+"]\n")
 	}
-	// The namespaces warn of any pod that their Pod Security profile would refuse.
-	if output := c.Apply(t, strings.NewReplacer(edits...).Replace(manifests.String())); strings.Contains(output, "Warning:") {
-		t.Errorf("Applying %q gave a warning:\n%s", directories, output)
-	}
+	c.Install(t, strings.NewReplacer(edits...).Replace(cluster.Shipped(t, patterns...)))
 }
 
 func quoted(texts []string) (list []string) {
@@ -67,13 +46,9 @@ type workload struct {
 	namespace, component string
 }
 
-func (w *workload) pods(t *testing.T) []corev1.Pod {
+func (w *workload) pods(t *testing.T) []*corev1.Pod {
 	t.Helper()
-	list, err := w.cluster.Client.CoreV1().Pods(w.namespace).List(t.Context(), metav1.ListOptions{LabelSelector: "app.kubernetes.io/component=" + w.component})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return list.Items
+	return w.cluster.ListPods(t, w.namespace, "app.kubernetes.io/component="+w.component)
 }
 
 // pod waits for the one pod to run. It need not be ready.
@@ -84,7 +59,7 @@ func (w *workload) pod(t *testing.T) (pod *corev1.Pod) {
 		if len(pods) != 1 || len(pods[0].Status.ContainerStatuses) == 0 || pods[0].Status.ContainerStatuses[0].State.Running == nil {
 			return fmt.Errorf("it has %d pods, and not just one that runs", len(pods))
 		}
-		pod = &pods[0]
+		pod = pods[0]
 		return nil
 	})
 	return pod

@@ -7,12 +7,10 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"lintel.dev/lintel/test/await"
 	"lintel.dev/lintel/test/cluster"
@@ -65,39 +63,17 @@ func (i *installation) at(address string) traffic.Proxy {
 	return traffic.Proxy{HTTP: net.JoinHostPort(address, "80"), HTTPS: net.JoinHostPort(address, "443"), Roots: i.authority.Roots()}
 }
 
-// awaitRollout waits until the components' new pods are ready and their old ones are gone.
-// Unlike `kubectl rollout status`, it does not sit out minReadySeconds.
 func (i *installation) awaitRollout(t *testing.T, components ...component) {
 	t.Helper()
 	for _, c := range components {
-		await.Until(t, "the rollout of "+c.name(), func() error {
-			deployment, err := i.Client.AppsV1().Deployments(system).Get(t.Context(), c.name(), metav1.GetOptions{})
-			if err != nil {
-				return err
-			}
-			want, got, pods := *deployment.Spec.Replicas, deployment.Status, i.pods(t, c)
-			unready := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
-				return pod.DeletionTimestamp != nil || len(pod.Status.ContainerStatuses) == 0 || !pod.Status.ContainerStatuses[0].Ready
-			})
-			if got.ObservedGeneration != deployment.Generation || got.UpdatedReplicas != want || len(pods) != int(want) || unready {
-				return fmt.Errorf("it has %d pods, and the status %+v", len(pods), got)
-			}
-			return nil
-		})
+		i.AwaitRollout(t, system, c.name())
 	}
 }
 
-func (i *installation) pods(t *testing.T, components ...component) []*corev1.Pod {
+func (i *installation) pods(t *testing.T, components ...component) (pods []*corev1.Pod) {
 	t.Helper()
-	var pods []*corev1.Pod
 	for _, c := range components {
-		list, err := i.Client.CoreV1().Pods(system).List(t.Context(), metav1.ListOptions{LabelSelector: "app.kubernetes.io/component=" + string(c)})
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, pod := range list.Items {
-			pods = append(pods, &pod)
-		}
+		pods = append(pods, i.ListPods(t, system, "app.kubernetes.io/component="+string(c))...)
 	}
 	return pods
 }

@@ -5,7 +5,6 @@ package trust
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -66,13 +65,7 @@ func (s *site) startNode(t *testing.T) {
 func (s *site) installController(t *testing.T, variables []string) {
 	t.Helper()
 	program.Build(t, "./cmd/trust")
-	apply := []string{"apply"}
-	for _, name := range []string{"100-namespace.yaml", "400-config-leader-election.yaml", "400-config-logging.yaml", "400-config-observability.yaml", "trust"} {
-		apply = append(apply, "--filename="+filepath.Join(program.Root(t), "config", name))
-	}
-	if output := s.MustKubectl(t, apply...); strings.Contains(output, "Warning:") {
-		t.Errorf("The installation drew a warning:\n%s", output)
-	}
+	s.Install(t, cluster.Shipped(t, "100-namespace", "400-config-leader-election", "400-config-logging", "400-config-observability", "trust/*"))
 	s.MustKubectl(t, "--namespace="+system, "patch", "configmap", "config-leader-election",
 		`--patch={"data": {"lease-duration": "6s", "renew-deadline": "5s", "retry-period": "1s"}}`)
 	for _, variable := range append([]string{"LINTEL_RESTART_BACKOFF=1s"}, variables...) {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -41,9 +40,7 @@ spec:
 
 // startWebhook runs the program as the only endpoint of its Service.
 func startWebhook(t *testing.T, c *cluster.Cluster) {
-	for _, name := range []string{"100-namespace", "300-ingressclass", "300-routepolicy", "400-config-ingress", "600-webhook-roles", "601-webhook"} {
-		c.MustKubectl(t, "apply", "--filename", filepath.Join(program.Root(t), "config", name+".yaml"))
-	}
+	c.Apply(t, cluster.Shipped(t, "100-namespace", "300-ingressclass", "300-routepolicy", "400-config-ingress", "600-webhook-roles", "601-webhook"))
 	c.MustKubectl(t, inSystem, "patch", "service", "lintel-webhook", `--patch={"spec": {"selector": null}}`)
 	c.Apply(t, fmt.Sprintf(`
 apiVersion: discovery.k8s.io/v1
