@@ -1,9 +1,6 @@
 // Package linkerd knows Linkerd's names, and reads from a pod what it really has of the mesh.
 package linkerd
 
-// DefaultNamespace is where the control plane usually runs.
-const DefaultNamespace = "linkerd"
-
 // The objects that the control plane reads, and their keys.
 const (
 	TrustRootsConfigMap = "linkerd-identity-trust-roots"
