@@ -96,12 +96,8 @@ func cutQuery(target model.Template) (path, query model.Template, endsInMark boo
 	if text, found := strings.CutSuffix(target[last].Text, "?"); found {
 		target, endsInMark = slices.Concat(target[:last], model.Literal(text)), true
 	}
-	for i, part := range target {
-		if before, after, found := strings.Cut(part.Text, "?"); found {
-			return slices.Concat(target[:i], model.Literal(before)), slices.Concat(model.Literal(after), target[i+1:]), endsInMark
-		}
-	}
-	return target, nil, endsInMark
+	path, query = value.CutQuery(target)
+	return path, query, endsInMark
 }
 
 func isURL(target model.Template) bool {

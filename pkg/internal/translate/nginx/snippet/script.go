@@ -147,7 +147,7 @@ func readRewrite(r *reader) error {
 	if err != nil {
 		return err
 	}
-	change.Path, change.Query = cutQuery(template)
+	change.Path, change.Query = value.CutQuery(template)
 	return r.step(script.Step{Rewrite: &change})
 }
 
@@ -195,7 +195,7 @@ func (b *builder) annotationSteps() []script.Step {
 	switch config, redirects := current[redirect.Config](b); {
 	case !redirects:
 	case b.path.RewritesToURL:
-		path, query := cutQuery(config.Location)
+		path, query := value.CutQuery(config.Location)
 		last = append(last, script.Step{Rewrite: &script.Rewrite{Pattern: rule, Path: path, Query: query, DropQuery: !config.KeepQuery, Then: script.FlowRedirect}})
 	default:
 		last = append(last, script.Step{Return: &script.Return{Status: config.Status, Text: config.Location}})
@@ -207,14 +207,4 @@ func (b *builder) annotationSteps() []script.Step {
 	}
 	b.Filters = without(b.Filters, redirect.Config{}, rewrite.Config{})
 	return last
-}
-
-// cutQuery splits a target at its first question mark.
-func cutQuery(target model.Template) (path, query model.Template) {
-	for i, part := range target {
-		if before, after, found := strings.Cut(part.Text, "?"); found {
-			return slices.Concat(target[:i], model.Literal(before)), slices.Concat(model.Literal(after), target[i+1:])
-		}
-	}
-	return target, nil
 }

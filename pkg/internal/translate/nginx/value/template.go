@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"lintel.dev/lintel/pkg/internal/model"
@@ -25,4 +26,14 @@ func Compiles(p model.Pattern) (model.Pattern, error) {
 		return model.Pattern{}, fmt.Errorf("%s is not a regular expression: %w", Quote(p.Source), err)
 	}
 	return p, nil
+}
+
+// CutQuery splits a target at its first question mark.
+func CutQuery(target model.Template) (path, query model.Template) {
+	for i, part := range target {
+		if before, after, found := strings.Cut(part.Text, "?"); found {
+			return slices.Concat(target[:i], model.Literal(before)), slices.Concat(model.Literal(after), target[i+1:])
+		}
+	}
+	return target, nil
 }
