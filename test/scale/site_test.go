@@ -75,9 +75,14 @@ func (s *site) grow(b *testing.B, routes int) {
 	progress(fmt.Sprintf("The cluster has %d routes", routes))
 }
 
-func (s *site) targets() (all []target) {
-	for _, a := range s.apps {
-		all = append(all, a.targets()...)
+// targets has each app's requests far apart. Side by side, each would need a backend connection of its own,
+// and those of all apps would exceed the ports there are for the one address that they share.
+func (s *site) targets() []target {
+	all := make([]target, len(s.apps)**perIngress)
+	for i, a := range s.apps {
+		for j, t := range a.targets() {
+			all[j*len(s.apps)+i] = t
+		}
 	}
 	return all
 }
