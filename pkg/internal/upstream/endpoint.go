@@ -32,8 +32,10 @@ type endpoint struct {
 	mu      sync.Mutex
 	retired bool
 	idle    map[tlsIdentity]*idleConns
-	reaper  *time.Timer
 	http2   map[tlsIdentity]*http2Pool
+	// reaper was last set to reapPause.
+	reaper    *time.Timer
+	reapPause time.Duration
 }
 
 func newEndpoint(manager *Manager, address string, guarded bool) *endpoint {

@@ -12,7 +12,9 @@ import (
 const (
 	defaultIdleConns   = 320
 	defaultIdleTimeout = time.Minute
-	reapEvery          = time.Second
+	// An endpoint's idle connections are looked at after reapEvery, and then less and less often while none is used.
+	reapEvery        = time.Second
+	longestReapPause = 15 * time.Second
 )
 
 // idleConns is a stack: the warmest connection is used, and the rest expire.
@@ -70,16 +72,30 @@ func (e *endpoint) push(c *conn, limit int) bool {
 		e.idle[c.identity] = stack
 	}
 	*stack = append(*stack, c)
-	if e.reaper == nil {
-		e.reaper = time.AfterFunc(reapEvery, e.reap)
+	if e.reaper == nil || e.reapPause > reapEvery {
+		e.reapAfter(reapEvery)
 	}
 	return true
+}
+
+// reapAfter needs the lock.
+func (e *endpoint) reapAfter(pause time.Duration) {
+	if e.reapPause = pause; e.reaper == nil {
+		e.reaper = time.AfterFunc(pause, e.reap)
+	} else {
+		e.reaper.Reset(pause)
+	}
+}
+
+// reapPause returns how long an idle connection can do without a look: as long as it has been idle, but not past its end.
+func (c *conn) reapPause(now time.Duration) time.Duration {
+	return max(reapEvery, min(now-c.idleSince, c.expires-now, longestReapPause))
 }
 
 // reap closes the idle connections that have expired or that the backend closed.
 func (e *endpoint) reap() {
 	var dead []*conn
-	now := silence.Now()
+	now, pause := silence.Now(), longestReapPause
 	e.mu.Lock()
 	for identity, stack := range e.idle {
 		*stack = slices.DeleteFunc(*stack, func(c *conn) bool {
@@ -90,6 +106,8 @@ func (e *endpoint) reap() {
 			over := e.retired || now >= c.expires || unused && !c.quiet()
 			if over {
 				dead = append(dead, c)
+			} else {
+				pause = min(pause, c.reapPause(now))
 			}
 			return over
 		})
@@ -97,11 +115,11 @@ func (e *endpoint) reap() {
 			delete(e.idle, identity)
 		}
 	}
-	if e.reaper != nil {
+	if len(e.idle) > 0 {
+		e.reapAfter(pause)
+	} else if e.reaper != nil {
 		e.reaper.Stop()
-	}
-	if e.reaper = nil; len(e.idle) > 0 {
-		e.reaper = time.AfterFunc(reapEvery, e.reap)
+		e.reaper = nil
 	}
 	e.mu.Unlock()
 	for _, c := range dead {
