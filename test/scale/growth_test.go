@@ -15,7 +15,7 @@ import (
 // BenchmarkGrowth takes one cluster from size to size, and starts each subject anew at each.
 func BenchmarkGrowth(b *testing.B) {
 	s, sizes := newSite(b), numbers(b, *sizesFlag)
-	rates := newTable(b, "Routes", "Requests per CPU-second with one route", "On one of them", "On all of them in turn")
+	rates := newTable(b, "Routes", "Of them in use", "Requests per CPU-second with one route", "With all these routes")
 	memory := newTable(b, "Routes", "", "MB when ready", "After the changes", "Of that, anonymous", "Peak until then", "After a request to every route")
 	times := newTable(b, "Routes", "", "Ready, s", "New host: median / p99 ms (changes)", "CPU ms each", "New endpoint", "CPU ms each")
 	baseline := s.baseline(b)
@@ -41,13 +41,15 @@ func BenchmarkGrowth(b *testing.B) {
 
 			// Traefik tries its routes one by one, which makes a visit to all of them take minutes.
 			if all := (load{u, targets}); u.name == baseline.name {
+				compare := func(name string, l load) {
+					if i == len(sizes)-1 && *rounds > 0 {
+						u.profile(b, name, func() { rates.row(append([]string{size, name}, compareLoads(b, baseline, l)...)...) })
+					}
+				}
+				compare("one", load{u, baseline.targets})
 				all.visitAll(b)
 				megabytes[len(megabytes)-1] = u.memory(b, resident)
-				if i == len(sizes)-1 && *rounds > 0 {
-					u.profile(b, "load", func() {
-						rates.row(append([]string{size}, compareLoads(b, baseline, load{u, baseline.targets}, all)...)...)
-					})
-				}
+				compare("all", all)
 			}
 			memory.row(megabytes...)
 			u.stop(b)
