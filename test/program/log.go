@@ -1,6 +1,7 @@
 package program
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -32,4 +33,12 @@ func (l *Log) Tail() string { return LastLines(l.String(), 40) }
 func LastLines(text string, n int) string {
 	lines := slices.Collect(strings.Lines(text))
 	return strings.Join(lines[max(0, len(lines)-n):], "")
+}
+
+// WithOutput adds what a command printed to its error, if it has one.
+func WithOutput[T string | []byte](output T, err error) error {
+	if err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	return nil
 }

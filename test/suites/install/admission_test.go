@@ -58,7 +58,7 @@ func (i *installation) testBadIngressContained(t *testing.T) {
 		config := filepath.Join(program.Root(t), "config")
 		i.MustKubectl(t, "delete", "--filename="+config, "--selector=app.kubernetes.io/component=webhook")
 		await.Until(t, "the API server to forget the webhook", func() error {
-			return withOutput(i.Kubectl(badIngress, "apply", "--filename=-"))
+			return program.WithOutput(i.Kubectl(badIngress, "apply", "--filename=-"))
 		})
 		// The field is a protection, so its route is closed.
 		i.awaitEverywhere(t, "http://bad.test/", http.StatusServiceUnavailable)

@@ -15,6 +15,7 @@ import (
 	"lintel.dev/lintel/test/await"
 	"lintel.dev/lintel/test/cluster"
 	"lintel.dev/lintel/test/node"
+	"lintel.dev/lintel/test/program"
 	"lintel.dev/lintel/test/registry"
 	"lintel.dev/lintel/test/traffic"
 )
@@ -116,15 +117,7 @@ func (i *installation) awaitPage(t *testing.T, pod *corev1.Pod, port, path strin
 
 // setKeys merges keys into a ConfigMap of the installation. They are given as the members of a JSON object.
 func (i *installation) setKeys(configMap, keys string) error {
-	return withOutput(i.Kubectl("", inSystem, "patch", "configmap", configMap, `--patch={"data": {`+keys+`}}`))
-}
-
-// withOutput adds what a command printed to its error, if it has one.
-func withOutput[T string | []byte](output T, err error) error {
-	if err != nil {
-		return fmt.Errorf("%w: %s", err, output)
-	}
-	return nil
+	return program.WithOutput(i.Kubectl("", inSystem, "patch", "configmap", configMap, `--patch={"data": {`+keys+`}}`))
 }
 
 func contains(text string, wanted ...string) error {

@@ -77,7 +77,7 @@ func (i *installation) awaitSettled(t *testing.T, binary, version string) (settl
 	await.Until(t, "lintel status to settle", func() error {
 		out, err := i.lintel(binary, "status", "-o", "json").CombinedOutput()
 		if err != nil {
-			return withOutput(out, err)
+			return program.WithOutput(out, err)
 		}
 		settled = status{}
 		if err := json.Unmarshal(out, &settled); err != nil {
@@ -112,7 +112,7 @@ func (i *installation) testStatus(t *testing.T) {
 	await.Until(t, "lintel status to show all", func() error {
 		out, err := i.lintel(binary, "status").CombinedOutput()
 		if err != nil {
-			return withOutput(out, err)
+			return program.WithOutput(out, err)
 		}
 		return contains(string(out), wanted...)
 	})

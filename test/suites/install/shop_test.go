@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"lintel.dev/lintel/test/await"
+	"lintel.dev/lintel/test/program"
 	"lintel.dev/lintel/test/traffic"
 )
 
@@ -30,7 +31,7 @@ func (i *installation) openShop(t *testing.T) {
 		t.Fatal(err)
 	}
 	await.Until(t, "the webhook to allow the shop's WAF rules", func() error {
-		return withOutput(i.Kubectl("", "apply", "--filename="+shopManifests))
+		return program.WithOutput(i.Kubectl("", "apply", "--filename="+shopManifests))
 	})
 	i.Apply(t, i.newCertificate(t).Secret("shop", "shop-tls"))
 	i.MustKubectl(t, inShop, "rollout", "status", "--timeout=3m", "deployment/web")

@@ -23,7 +23,7 @@ var appDeployments = []string{"front", "back"}
 func (s *site) startApp(t *testing.T, namespace string) {
 	t.Helper()
 	s.Apply(t, render(t, "app.yaml", namespace))
-	s.awaitRollout(t, namespace, appDeployments...)
+	s.AwaitRollout(t, namespace, appDeployments...)
 	s.forgetCalls(t)
 }
 
@@ -59,7 +59,7 @@ func (s *site) awaitCalls(t *testing.T) {
 	before := s.appLogs()
 	await.Until(t, "calls to succeed", func() error {
 		logs, callers := s.appLogs(), 0
-		for _, pod := range s.pods(t, "", "app in (front, back)") {
+		for _, pod := range s.ListPods(t, "", "app in (front, back)") {
 			name := pod.Namespace + "/" + pod.Name
 			if last := program.LastLines(logs[name][len(before[name]):], several); strings.Count(last, callOK) < several {
 				return fmt.Errorf("pod %s says:\n%s", name, last)

@@ -22,7 +22,7 @@ func TestInstalledMesh(t *testing.T) {
 	shipped := newCredentials(t, 365*day)
 	manifests := linkerdManifests(t, linkerdOptions{Credentials: shipped})
 	spare := func() error {
-		return withOutput(s.Kubectl("", "--namespace="+meshNamespace, "get", "configmap", "spare"))
+		return program.WithOutput(s.Kubectl("", "--namespace="+meshNamespace, "get", "configmap", "spare"))
 	}
 
 	inOrder(t, "the rights that it lacks are named", func(t *testing.T) {

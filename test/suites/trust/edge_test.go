@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
 	"lintel.dev/lintel/test/await"
+	"lintel.dev/lintel/test/cluster"
 	"lintel.dev/lintel/test/program"
 	"lintel.dev/lintel/test/traffic"
 )
@@ -85,17 +84,10 @@ func (s *site) installLintel(t *testing.T) (front traffic.Proxy) {
 	for _, command := range []string{"./cmd/controller", "./cmd/proxy", "./test/images/echo"} {
 		program.Build(t, command)
 	}
-	files, _ := filepath.Glob(filepath.Join(program.Root(t), "config", "[2-5]*.yaml")) // The pattern is well formed.
-	var manifests strings.Builder
-	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "leader-election.yaml") }) {
-		content, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		fmt.Fprintf(&manifests, "---\n%s", content)
-	}
-	s.Apply(t, strings.NewReplacer("replicas: 2", "replicas: 1", "grace-period=10", "grace-period=0").Replace(manifests.String()))
-	s.awaitRollout(t, system, edgeDeployment)
+	// The namespace is there already, and so is config-leader-election, with shorter periods.
+	manifests := cluster.Shipped(t, "[23]*", "400-config-flags", "400-config-ingress", "400-config-logging", "400-config-observability", "401-*", "5*")
+	s.Apply(t, strings.NewReplacer("replicas: 2", "replicas: 1", "grace-period=10", "grace-period=0").Replace(manifests))
+	s.AwaitRollout(t, system, edgeDeployment)
 	address := s.MustKubectl(t, "--namespace="+system, "get", "service", edgeDeployment, "--output=jsonpath={.spec.clusterIP}")
 	return traffic.Proxy{HTTP: net.JoinHostPort(address, "80")}
 }
@@ -107,7 +99,7 @@ func (s *site) awaitSidecar(t *testing.T, want bool) {
 
 func (s *site) hasSidecar(t *testing.T, want bool) error {
 	t.Helper()
-	pods := s.pods(t, system, "app.kubernetes.io/component=proxy")
+	pods := s.ListPods(t, system, "app.kubernetes.io/component=proxy")
 	if len(pods) != 1 || (len(pods[0].Spec.InitContainers) > 0) != want {
 		return fmt.Errorf("there are %d pods, and not just such a one", len(pods))
 	}
@@ -125,6 +117,6 @@ func (s *site) awaitPolicies(t *testing.T, kinds, want string) {
 		if err == nil && !slices.Equal(strings.Fields(got), strings.Fields(want)) {
 			err = fmt.Errorf("they should be:\n%s", want)
 		}
-		return withOutput(got, err)
+		return program.WithOutput(got, err)
 	})
 }

@@ -40,7 +40,7 @@ func (s *injectionSite) startIdle(t *testing.T, namespace string, pods int, work
 	}
 	s.Apply(t, manifests.String())
 	await.Until(t, "the pods of "+namespace, func() error {
-		if ready := len(slices.DeleteFunc(s.pods(t, namespace, ""), func(pod *corev1.Pod) bool { return !serves(pod) })); ready != pods {
+		if ready := len(slices.DeleteFunc(s.ListPods(t, namespace, ""), func(pod *corev1.Pod) bool { return !serves(pod) })); ready != pods {
 			return fmt.Errorf("%d are ready, not %d", ready, pods)
 		}
 		return nil

@@ -48,13 +48,13 @@ func (s *injectionSite) testMistakes(t *testing.T) {
 
 func (s *injectionSite) testReboot(t *testing.T) {
 	s.MustKubectl(t, "--namespace="+meshNamespace, "scale", "deployment/linkerd-proxy-injector", "--replicas=0")
-	s.awaitRollout(t, meshNamespace, "linkerd-proxy-injector")
+	s.AwaitRollout(t, meshNamespace, "linkerd-proxy-injector")
 	s.Apply(t, render(t, "app.yaml", "shop"))
 	s.startIdle(t, "kinds", 4,
 		idle{Kind: "StatefulSet", Name: "stateful"}, idle{Kind: "DaemonSet", Name: "daemon"}, idle{Kind: "ReplicaSet", Name: "set"},
 		idle{Kind: "Deployment", Name: "opted-out", Annotations: "linkerd.io/inject: disabled"})
 	s.Apply(t, injectionManifest("kinds", "namespaces: [kinds]"))
-	s.awaitRollout(t, "shop", appDeployments...)
+	s.AwaitRollout(t, "shop", appDeployments...)
 	unchanged := func(reason string) {
 		t.Helper()
 		status := s.awaitInjection(t, "shop", reason, "back:Held", "front:Held")
@@ -78,7 +78,7 @@ func (s *injectionSite) testReboot(t *testing.T) {
 	s.editMesh(t, "suspend: false")
 	s.awaitPodCounts(t, "shop", v1alpha1.PodCounts{Meshed: 3})
 	s.awaitPodCounts(t, "kinds", v1alpha1.PodCounts{Meshed: 3, Exempt: 1})
-	s.awaitRollout(t, "shop", appDeployments...)
+	s.AwaitRollout(t, "shop", appDeployments...)
 	s.forgetCalls(t)
 	s.mustHaveRestarts(t, "shop", "back", 1)
 	s.awaitEvent(t, "shop", "Restarting", "Deployment shop/back")
@@ -163,7 +163,7 @@ func (s *injectionSite) testOldBundle(t *testing.T) {
 	s.publishByHand(t, other)
 	await.Until(t, "a pod to get the other bundle", func() error {
 		s.rollOut(t, "shop", "front")
-		if got := s.pods(t, "shop", "app=front")[0].Spec.Containers[0].Env[0].Value; got != other {
+		if got := s.ListPods(t, "shop", "app=front")[0].Spec.Containers[0].Env[0].Value; got != other {
 			return fmt.Errorf("it has:\n%s", got)
 		}
 		return nil
@@ -187,7 +187,7 @@ func (s *injectionSite) testOldProxy(t *testing.T) {
 	s.Apply(t, linkerdManifests(t, linkerdOptions{Version: "v2"}))
 	s.awaitEvent(t, "shop", "Restarting", "(OldProxy)")
 	await.Until(t, "the new proxy", func() error {
-		for _, pod := range s.pods(t, "shop", "app!=pinned") {
+		for _, pod := range s.ListPods(t, "shop", "app!=pinned") {
 			if version := pod.Annotations["linkerd.io/proxy-version"]; version != "v2" {
 				return fmt.Errorf("pod %s has %q", pod.Name, version)
 			}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"lintel.dev/lintel/test/await"
+	"lintel.dev/lintel/test/program"
 )
 
 const meshNamespace = "linkerd"
@@ -86,7 +87,7 @@ func render[T any](t *testing.T, name string, data T) string {
 // awaitControlPlane waits until its pods are ready and the API server trusts its three webhooks.
 func (s *site) awaitControlPlane(t *testing.T) {
 	t.Helper()
-	s.awaitRollout(t, meshNamespace, controlPlane...)
+	s.AwaitRollout(t, meshNamespace, controlPlane...)
 	for _, webhook := range linkerdWebhooks {
 		await.Until(t, webhook.Name+" to answer", func() error { return s.ask(webhook) })
 	}
@@ -107,5 +108,5 @@ func (s *site) ask(webhook linkerdWebhook) error {
 	if err == nil && !strings.Contains(output, sign) {
 		err = fmt.Errorf("%q is missing", sign)
 	}
-	return withOutput(output, err)
+	return program.WithOutput(output, err)
 }

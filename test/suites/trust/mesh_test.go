@@ -176,7 +176,7 @@ func (s *site) mustTrustOnly(t *testing.T, anchor []byte) {
 	}
 	held := s.MustKubectl(t, "get", "pods", "--namespace=shop",
 		`--output=jsonpath={..env[?(@.name=="LINKERD2_PROXY_IDENTITY_TRUST_ANCHORS")].value}`)
-	pods := len(s.pods(t, "shop", ""))
+	pods := len(s.ListPods(t, "shop", ""))
 	if pods == 0 || strings.Count(held, strings.TrimSpace(string(anchor))) != pods || strings.Count(held, "BEGIN") != pods {
 		t.Errorf("The %d pods trust\n%s", pods, held)
 	}

@@ -99,7 +99,7 @@ func (s *site) testRecovery(t *testing.T, expired, injector keyPair) {
 	s.awaitEvent(t, meshName, "RecoveryStarted", "")
 	s.awaitEvent(t, meshName, "Recovered", "")
 	s.awaitState(t, v1alpha1.MeshReady)
-	s.awaitRollout(t, "shop", appDeployments...)
+	s.AwaitRollout(t, "shop", appDeployments...)
 	s.awaitCalls(t)
 	keyring, issuer := s.meshSecret(t, keyringSecret).Data, s.meshSecret(t, issuerSecret).Data
 	if !bytes.Equal(issuer["ca.crt"], keyring["tls.crt"]) || string(keyring["tls.key"]) == expired.Key {

@@ -78,16 +78,16 @@ func (s *site) installController(t *testing.T, variables []string) {
 // awaitController waits until the API server can reach the controller's webhook.
 func (s *site) awaitController(t *testing.T) {
 	t.Helper()
-	s.awaitRollout(t, system, controller)
+	s.AwaitRollout(t, system, controller)
 	await.Until(t, "the controller's webhook", func() error {
 		const mesh = "---\n{apiVersion: trust.lintel.dev/v1alpha1, kind: Mesh, metadata: {name: probe}, spec: {namespace: probe}}"
-		return withOutput(s.Kubectl(mesh, "create", "--dry-run=server", "--filename=-"))
+		return program.WithOutput(s.Kubectl(mesh, "create", "--dry-run=server", "--filename=-"))
 	})
 }
 
 func (s *site) controllerPods(t *testing.T) []*corev1.Pod {
 	t.Helper()
-	return slices.DeleteFunc(s.pods(t, system, ""), func(pod *corev1.Pod) bool { return !strings.HasPrefix(pod.Name, controller+"-") })
+	return slices.DeleteFunc(s.ListPods(t, system, ""), func(pod *corev1.Pod) bool { return !strings.HasPrefix(pod.Name, controller+"-") })
 }
 
 // killController ends the controller as a crash would. The node starts it again by itself.
@@ -109,45 +109,13 @@ func (s *site) controllerLog() string {
 	return all.String()
 }
 
-func (s *site) pods(t *testing.T, namespace, selector string) []*corev1.Pod {
-	t.Helper()
-	list, err := s.Client.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{LabelSelector: selector})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var pods []*corev1.Pod
-	for _, pod := range list.Items {
-		pods = append(pods, &pod)
-	}
-	return pods
-}
-
 // rollOut restarts Deployments as an operator would, and waits for them.
 func (s *site) rollOut(t *testing.T, namespace string, deployments ...string) {
 	t.Helper()
 	// kubectl's own restart refuses a second one within a second.
 	patch := fmt.Sprintf(`--patch={"spec": {"template": {"metadata": {"annotations": {"test.lintel.dev/restart": %q}}}}}`, metav1.NowMicro().String())
 	s.MustKubectl(t, slices.Concat([]string{"--namespace=" + namespace, "patch", "deployment", patch}, deployments)...)
-	s.awaitRollout(t, namespace, deployments...)
-}
-
-// awaitRollout waits until the Deployments' new pods are ready and their old ones are gone.
-func (s *site) awaitRollout(t *testing.T, namespace string, deployments ...string) {
-	t.Helper()
-	for _, name := range deployments {
-		await.Until(t, "the rollout of "+name, func() error {
-			deployment, err := s.Client.AppsV1().Deployments(namespace).Get(t.Context(), name, metav1.GetOptions{})
-			if err != nil {
-				return err
-			}
-			want, got := *deployment.Spec.Replicas, deployment.Status
-			pods := len(s.pods(t, namespace, metav1.FormatLabelSelector(deployment.Spec.Selector)))
-			if got.ObservedGeneration != deployment.Generation || got.UpdatedReplicas != want || got.ReadyReplicas != want || got.Replicas != want || pods != int(want) {
-				return fmt.Errorf("it has %d pods, and the status %+v", pods, got)
-			}
-			return nil
-		})
-	}
+	s.AwaitRollout(t, namespace, deployments...)
 }
 
 // awaitEvent waits for an event on any object of that name, whose message has the text.
@@ -160,12 +128,4 @@ func (s *site) awaitEvent(t *testing.T, object, reason, text string) {
 		}
 		return err
 	})
-}
-
-// withOutput adds what a command printed to its error, if it has one.
-func withOutput(output string, err error) error {
-	if err != nil {
-		return fmt.Errorf("%w: %s", err, output)
-	}
-	return nil
 }

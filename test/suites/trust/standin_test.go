@@ -44,7 +44,7 @@ func TestStandIn(t *testing.T) {
 	t.Log("A switch of the issuer fails the calls of a pod that was left on the old bundle")
 	s.issueByHand(t, next.Issuer)
 	await.Until(t, "the new issuer to be loaded", func() error {
-		identity := s.pods(t, meshNamespace, "linkerd.io/control-plane-component=identity")[0]
+		identity := s.ListPods(t, meshNamespace, "linkerd.io/control-plane-component=identity")[0]
 		if log := s.node.AllLogs()[meshNamespace+"/"+identity.Name+"/identity"]; !strings.Contains(log, "IssuerUpdated") {
 			return fmt.Errorf("its log is:\n%s", log)
 		}
@@ -57,7 +57,7 @@ func TestStandIn(t *testing.T) {
 	s.publishByHand(t, next.Anchor+"\n")
 	s.MustKubectl(t, "--namespace="+meshNamespace, "delete", "pods", "--selector=linkerd.io/control-plane-component=identity", "--wait=false")
 	await.Until(t, "the identity service to fail", func() error {
-		pods := s.pods(t, meshNamespace, "linkerd.io/control-plane-component=identity")
+		pods := s.ListPods(t, meshNamespace, "linkerd.io/control-plane-component=identity")
 		if !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
 			return strings.Contains(s.node.AllLogs()[meshNamespace+"/"+pod.Name+"/identity"], "not a PEM block")
 		}) {
