@@ -28,7 +28,7 @@ func (h *http1Conn) Interim(status int, header *exchange.Header) {
 
 func appendFields(head []byte, header *exchange.Header) []byte {
 	for _, field := range header.Fields() {
-		if !http1.IsHopByHop(field) {
+		if !http1.IsHopByHop(&field) {
 			head = http1.AppendField(head, field.Name, field.Value)
 		}
 	}

@@ -27,6 +27,9 @@ const (
 	usualHead   = 512
 )
 
+// streamStack is what a request usually needs.
+const streamStack = 16 << 10
+
 // stream adapts one request of net/http to an exchange.
 type stream struct {
 	w        http.ResponseWriter
@@ -36,6 +39,7 @@ type stream struct {
 }
 
 func (c *Client) serveStream(w http.ResponseWriter, r *http.Request) {
+	growStack(0)
 	s := &stream{w: w, request: r}
 	x := exchange.New(r.Context(), c.Facts, s)
 	s.x = x
@@ -46,6 +50,18 @@ func (c *Client) serveStream(w http.ResponseWriter, r *http.Request) {
 	if !whole {
 		panic(http.ErrAbortHandler) // the only way to reset a stream
 	}
+}
+
+// growStack takes a stream's new goroutine to the size that it will need, while there
+// is little to move. Doubling deep in the filters costs several times as much.
+//
+//go:noinline
+func growStack(touch int) byte {
+	if touch == 0 { // the frame is reserved on entry, and so need not be cleared
+		return 0
+	}
+	var frame [streamStack / 2]byte
+	return frame[touch]
 }
 
 // serve reports whether a whole response was sent.
@@ -148,7 +164,7 @@ func copyFields(to http.Header, from *exchange.Header, prefix string) (size int6
 	for i, field := range fields {
 		name := text[:len(field.Name)]
 		values[i], text = text[len(name):][:len(field.Value)], text[len(name)+len(field.Value):]
-		if http1.IsHopByHop(field) || field.Is("Upgrade") || field.Is("Proxy-Connection") {
+		if http1.IsHopByHop(&field) || field.Is("Upgrade") || field.Is("Proxy-Connection") {
 			continue
 		}
 		if name = prefix + http.CanonicalHeaderKey(name); to[name] == nil {

@@ -11,8 +11,9 @@ type Field struct {
 	Name, Value []byte
 }
 
-// Is reports whether the field has that name, in any letter case.
-func (f Field) Is(name string) bool { return len(f.Name) == len(name) && sameName(f.Name, name) }
+// Is reports whether the field has that name, in any letter case. A receiver by
+// value would be copied for each comparison.
+func (f *Field) Is(name string) bool { return len(f.Name) == len(name) && sameName(f.Name, name) }
 
 // sameName is not generic, so that Is stays small enough to be inlined.
 //

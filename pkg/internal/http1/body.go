@@ -132,12 +132,12 @@ func (b *Body) readTrailer() error {
 			return io.EOF
 		}
 		budget -= len(line)
-		field, err := parseField(line)
+		name, value, err := parseField(line)
 		if err != nil {
 			return err
 		}
-		if b.trailer != nil && field.Name != nil {
-			b.trailer.Add(string(field.Name), field.Value)
+		if b.trailer != nil && name != nil {
+			b.trailer.Add(string(name), value)
 		}
 	}
 }

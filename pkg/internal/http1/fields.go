@@ -25,37 +25,38 @@ func parseFields(text []byte, header *exchange.Header) (found framing, err error
 		if line, text = cutLine(text); len(line) == 0 {
 			return found, nil
 		}
-		field, err := parseField(line)
+		name, value, err := parseField(line)
 		if err != nil {
 			return found, err
 		}
-		if field.Name != nil {
-			found.note(field)
+		if name != nil {
+			field := exchange.Field{Name: name, Value: value}
+			found.note(&field)
 			header.Append(field)
 		}
 	}
 }
 
 // parseField refuses folded lines and space before the colon. A printable name
-// that is no token is dropped, as nginx does: it yields an empty field.
-func parseField(line []byte) (exchange.Field, error) {
+// that is no token is dropped, as nginx does: it yields no name.
+func parseField(line []byte) (name, value []byte, err error) {
 	colon := bytes.IndexByte(line, ':')
 	if colon <= 0 {
-		return exchange.Field{}, ErrMalformed
+		return nil, nil, ErrMalformed
 	}
-	name, value := line[:colon:colon], trimSpace(line[colon+1:])
+	name, value = line[:colon:colon], trimSpace(line[colon+1:])
 	if !exchange.ValidValue(value) {
-		return exchange.Field{}, ErrMalformed
+		return nil, nil, ErrMalformed
 	}
 	if exchange.ValidToken(name) {
-		return exchange.Field{Name: name, Value: value}, nil
+		return name, value, nil
 	}
 	for _, b := range name {
 		if b <= ' ' || b > '~' {
-			return exchange.Field{}, ErrMalformed
+			return nil, nil, ErrMalformed
 		}
 	}
-	return exchange.Field{}, nil
+	return nil, nil, nil
 }
 
 func trimSpace(text []byte) []byte {
@@ -69,7 +70,7 @@ func trimSpace(text []byte) []byte {
 	return text[:end:end]
 }
 
-func (f *framing) note(field exchange.Field) {
+func (f *framing) note(field *exchange.Field) {
 	switch {
 	case field.Is("Host"):
 		f.hosts, f.host = f.hosts+1, field.Value

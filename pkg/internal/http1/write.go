@@ -39,7 +39,7 @@ func AppendStatusLine(dst []byte, status int, reason []byte) []byte {
 
 // IsHopByHop reports whether a field concerns only one connection's framing or
 // upkeep. Whoever writes a message writes those anew.
-func IsHopByHop(field exchange.Field) bool {
+func IsHopByHop(field *exchange.Field) bool {
 	return field.Is("Connection") || field.Is("Keep-Alive") || field.Is("Transfer-Encoding") || field.Is("Content-Length")
 }
 

@@ -10,19 +10,19 @@ import (
 func EachField(x *exchange.Exchange, visit func(exchange.Field)) {
 	overrides := x.Outbound.Header.Fields()
 	for _, field := range overrides {
-		if len(field.Value) > 0 && !managed(field) {
+		if len(field.Value) > 0 && !managed(&field) {
 			visit(field)
 		}
 	}
 	for _, field := range x.Request.Header.Fields() {
-		if !managed(field) && !field.Is("TE") && !field.Is("Expect") && !overridden(overrides, field.Name) {
+		if !managed(&field) && !field.Is("TE") && !field.Is("Expect") && !overridden(overrides, field.Name) {
 			visit(field)
 		}
 	}
 }
 
 // managed fields are written by each carrier for itself.
-func managed(field exchange.Field) bool {
+func managed(field *exchange.Field) bool {
 	return field.Is("Host") || field.Is("Upgrade") || http1.IsHopByHop(field)
 }
 
@@ -44,7 +44,7 @@ func (c *call) adoptResponse(status int, length int64) {
 		if field.Is("X-Accel-Buffering") {
 			x.Response.Buffered = exchange.EqualFold(field.Value, "yes") || x.Response.Buffered && !exchange.EqualFold(field.Value, "no")
 		}
-		if !http1.IsHopByHop(field) && !field.Is("Date") {
+		if !http1.IsHopByHop(&field) && !field.Is("Date") {
 			x.Response.Header.Append(field)
 		}
 	}
