@@ -99,7 +99,6 @@ func (h *http1Conn) serveWhileBusy() (open bool) {
 		if !h.brisk && len(h.reader.Buffered()) == 0 {
 			return true
 		}
-		h.Socket.ExpectAnswer()
 	}
 	_ = silence.CloseWrite(h.Stream)
 	if next == linger || next == closeNow && h.Socket.Peek() == silence.Readable {

@@ -20,7 +20,6 @@ func (h *http1Conn) takeReader(first []byte) {
 
 // rest has an idle connection wait with no buffer, on a new and therefore small stack.
 func (h *http1Conn) rest() {
-	h.Socket.Rest()
 	h.reader.Reset(nil, nil)
 	readers.Put(h.reader)
 	h.reader, h.head = nil, http1.Request{}

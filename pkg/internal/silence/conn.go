@@ -18,9 +18,6 @@ const (
 	longestTick = 4 * time.Second
 )
 
-// answerTick is the longest that a read may wait without having looked.
-const answerTick = time.Second
-
 var epoch = time.Now()
 
 // Now is a monotonic clock that costs half of time.Now.
@@ -50,8 +47,6 @@ type Conn struct {
 
 	readDeadline, writeDeadline time.Duration
 	unread                      []byte
-	held                        held
-	expecting                   bool
 
 	findRaw sync.Once
 	raw     syscall.RawConn
@@ -64,23 +59,6 @@ type Spliced struct {
 	ReadErr, WriteErr error
 }
 
-// ExpectAnswer says that a write has just succeeded, which the peer has yet to
-// answer. That saves the next Read a system call. It costs a goroutine until
-// Rest, Untimed or Close, so nothing else may close the socket beneath.
-func (c *Conn) ExpectAnswer() { c.expecting = true }
-
-// Rest gives up what only a busy connection needs.
-func (c *Conn) Rest() {
-	c.expecting = false
-	c.held.release()
-}
-
-// Close implements io.Closer.
-func (c *Conn) Close() error {
-	c.held.close()
-	return c.Conn.Close()
-}
-
 // Unread puts back bytes that were read too early.
 func (c *Conn) Unread(early []byte) { c.unread = slices.Concat(early, c.unread) }
 
@@ -91,34 +69,21 @@ func (c *Conn) Read(p []byte) (int, error) {
 		c.unread = c.unread[n:]
 		return n, nil
 	}
-	return c.timedRead(func() (int, error) {
-		expecting := c.expecting
-		c.expecting = false
-		return c.held.read(c, p, expecting)
-	})
+	return c.timedRead(func() (int, error) { return c.Conn.Read(p) })
 }
 
 func (c *Conn) timedRead(read func() (int, error)) (int, error) {
 	if c.ReadTimeout == 0 && c.ReadBy == 0 {
-		c.expecting = false
 		disarm(&c.readDeadline, c.SetReadDeadline)
 		return read()
 	}
 	now := Now()
-	if c.ReadBy != 0 && now >= c.ReadBy {
-		return 0, os.ErrDeadlineExceeded
-	}
 	for start, limit := now, c.readLimit(now); ; {
 		wake := limit
 		if c.Watcher != nil {
 			wake = min(limit, now+min(tick+(now-start)/4, longestTick))
 		}
-		soonest := now
-		if c.expecting {
-			wake = min(wake, now+answerTick)
-			soonest += (wake - now) / 2 // a deadline that fires ends the coroutine
-		}
-		if c.readDeadline <= soonest || c.readDeadline > wake {
+		if c.readDeadline <= now || c.readDeadline > wake {
 			c.readDeadline = wake
 			_ = c.SetReadDeadline(epoch.Add(wake))
 		}
@@ -189,24 +154,16 @@ func disarm(deadline *time.Duration, set func(time.Time) error) {
 // Untimed lifts the time-outs, for a user with timers of its own.
 func (c *Conn) Untimed() {
 	c.ReadTimeout, c.WriteTimeout, c.ReadBy, c.Watcher = 0, 0, 0, nil
-	c.Rest()
 	disarm(&c.readDeadline, c.SetReadDeadline)
 	disarm(&c.writeDeadline, c.SetWriteDeadline)
 }
 
 // CloseWrite ends the sending direction, or all if there is no such thing.
-func (c *Conn) CloseWrite() error {
-	if half, ok := c.Conn.(halfCloser); ok {
-		return half.CloseWrite()
-	}
-	return c.Close()
-}
-
-type halfCloser interface{ CloseWrite() error }
+func (c *Conn) CloseWrite() error { return CloseWrite(c.Conn) }
 
 // CloseWrite ends the sending direction of any connection.
 func CloseWrite(conn net.Conn) error {
-	if half, ok := conn.(halfCloser); ok {
+	if half, ok := conn.(interface{ CloseWrite() error }); ok {
 		return half.CloseWrite()
 	}
 	return conn.Close()

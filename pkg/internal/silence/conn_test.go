@@ -44,11 +44,10 @@ func send(t *testing.T, to io.Writer, text string) {
 	}
 }
 
-func expectAnswer(t *testing.T, from *silence.Conn, room int, want string) {
+func expect(t *testing.T, from io.Reader, want string) {
 	t.Helper()
-	from.ExpectAnswer()
-	got := make([]byte, room)
-	if n, err := from.Read(got); err != nil || string(got[:n]) != want {
+	got := make([]byte, len(want))
+	if n, err := io.ReadFull(from, got); err != nil || string(got) != want {
 		t.Fatalf("read %q, %v; want %q", got[:n], err, want)
 	}
 }
@@ -62,81 +61,35 @@ func await(t *testing.T, conn *silence.Conn, want silence.State) {
 	}
 }
 
-// A time-out shorter than the second after which a read looks again turns any
-// lost readiness into an error.
-const beforeSecondLook = 900 * time.Millisecond
-
-func TestAnAnswerThatCameEarlyIsNotMissed(t *testing.T) {
+func TestPeekConsumesNothing(t *testing.T) {
 	near, far := pair(t)
-	near.ReadTimeout = beforeSecondLook
-	for range 50 {
-		send(t, far, "early")
-		await(t, near, silence.Readable)
-		time.Sleep(time.Millisecond) // lets the poller see it too
-		expectAnswer(t, near, 2, "ea")
-		expectAnswer(t, near, 64, "rly")
-	}
-}
-
-func TestAnEndThatCameWithTheLastBytesIsFound(t *testing.T) {
-	near, far := pair(t)
-	send(t, far, "last")
+	await(t, near, silence.Quiet)
+	send(t, far, "text")
+	await(t, near, silence.Readable)
 	_ = far.CloseWrite()
 	await(t, near, silence.Closed)
-	time.Sleep(10 * time.Millisecond)
-	expectAnswer(t, near, 64, "last")
-	near.ExpectAnswer()
-	if _, err := near.Read(make([]byte, 64)); !errors.Is(err, io.EOF) {
-		t.Fatalf("got %v, want the end", err)
-	}
+	expect(t, near, "text")
 }
 
-func TestReadsGoOnAfterATimeOutOrARest(t *testing.T) {
+func TestReadsGoOnAfterATimeOut(t *testing.T) {
 	near, far := pair(t)
 	for range 3 {
-		send(t, far, "text")
-		expectAnswer(t, near, 64, "text")
-		near.Rest()
-		send(t, far, "more")
-		expectAnswer(t, near, 64, "more")
 		near.ReadTimeout = time.Millisecond
-		near.ExpectAnswer()
 		if _, err := near.Read(make([]byte, 64)); !errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Fatalf("got %v, want a time-out", err)
 		}
 		near.ReadTimeout = patience
+		send(t, far, "text")
+		expect(t, near, "text")
 	}
 }
 
 func TestReadByEndsReadsThatWouldSucceed(t *testing.T) {
 	near, far := pair(t)
 	send(t, far, "ab")
-	expectAnswer(t, near, 1, "a")
+	expect(t, near, "a")
 	near.ReadBy = silence.Now()
 	if _, err := near.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatalf("got %v, want a time-out", err)
-	}
-}
-
-func TestCloseEndsAReadAtAnyMoment(t *testing.T) {
-	for round := range 200 {
-		near, far := pair(t)
-		go func() { _, _ = io.Copy(far, far) }()
-		ended := make(chan error)
-		go func() {
-			var err error
-			for err == nil {
-				if _, err = near.Write([]byte("ping")); err == nil {
-					near.ExpectAnswer()
-					_, err = near.Read(make([]byte, 64))
-				}
-			}
-			ended <- err
-		}()
-		time.Sleep(time.Duration(round) * 5 * time.Microsecond)
-		_ = near.Close()
-		if err := <-ended; !errors.Is(err, net.ErrClosed) {
-			t.Fatalf("got %v, want a closed connection", err)
-		}
 	}
 }

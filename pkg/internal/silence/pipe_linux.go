@@ -31,6 +31,7 @@ var SpliceDescriptors = sync.OnceValue(func() int {
 type pipe struct {
 	out, in int
 	filled  int
+	intake  *intake
 	// push is pushTo, bound once, and err is its outcome.
 	push func(fd uintptr) bool
 	err  error
@@ -46,7 +47,7 @@ func newPipe() *pipe {
 		p.close()
 		return nil
 	}
-	p.push = p.pushTo
+	p.push, p.intake = p.pushTo, newIntake(p)
 	return p
 }
 
@@ -61,13 +62,6 @@ func (p *pipe) load(text []byte) (whole bool) {
 	return p.filled == len(text)
 }
 
-// fill does not wait.
-func (p *pipe) fill(from int, most int64) (int, error) {
-	n, err := splice(from, p.in, int(min(most, pipeBytes)))
-	p.filled += n
-	return n, err
-}
-
 // drain empties the pipe, unless it fails.
 func (p *pipe) drain(to syscall.RawConn) error {
 	p.err = nil
@@ -79,7 +73,7 @@ func (p *pipe) pushTo(fd uintptr) (done bool) {
 	for p.filled > 0 {
 		n, err := splice(p.out, int(fd), p.filled)
 		switch p.filled -= n; err { //nolint:errorlint // a bare errno
-		case nil, unix.EINTR:
+		case nil:
 		case unix.EAGAIN:
 			return false
 		default:
@@ -88,6 +82,15 @@ func (p *pipe) pushTo(fd uintptr) (done bool) {
 		}
 	}
 	return true
+}
+
+func splice(from, to, most int) (int, error) {
+	for {
+		n, err := unix.Splice(from, nil, to, nil, most, unix.SPLICE_F_MOVE|unix.SPLICE_F_NONBLOCK)
+		if err != unix.EINTR { //nolint:errorlint // a bare errno
+			return max(int(n), 0), err
+		}
+	}
 }
 
 // pipePool bounds the pipes of the process, and closes those that are not needed.

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"io"
 	"net"
-
-	"golang.org/x/sys/unix"
+	"os"
+	"time"
 )
+
+// batchWait is the longest that bytes are left in their socket for more to join them.
+const batchWait = 5 * time.Millisecond
 
 // Splice sends head, and then length bytes from another connection without
 // copying them. Each side keeps its time-outs. It reports false, having done
@@ -23,47 +26,44 @@ func (c *Conn) Splice(head []byte, from *Conn, length int64) (result Spliced, po
 	if !p.load(head) {
 		return result, false
 	}
-	// The head leaves with what has arrived, but waits for nothing.
-	if from.held.enter() {
-		n, _ := p.fill(from.held.fd, length) // after an error the next read finds the stream's end
-		result.Read, from.held.drained = int64(n), false
-		from.held.leave()
-	}
-	for {
+	in := p.intake
+	in.open(from.rawConn(), length)
+	defer in.close()
+	in.takeArrived() // the head leaves with that, but waits for nothing
+	for result.ReadErr == nil {
 		_, result.WriteErr = c.timedWrite(func(int) (int, error) {
 			before := p.filled
 			err := p.drain(c.rawConn())
 			result.Written += int64(before - p.filled)
 			return before - p.filled, err
 		})
-		if result.WriteErr != nil || result.Read == length {
-			return result, true
+		if result.WriteErr != nil || in.left == 0 {
+			break
 		}
-		n, err := from.timedRead(func() (int, error) { return from.fill(p, length-result.Read) })
-		if result.Read += int64(n); errors.Is(err, io.EOF) {
-			err = io.ErrUnexpectedEOF
-		}
-		if result.ReadErr = err; err != nil {
-			return result, true
-		}
+		result.ReadErr = from.feed(in)
 	}
+	result.Read = length - in.left
+	return result, true
 }
 
-// fill waits for some bytes, and moves them to an empty pipe.
-func (c *Conn) fill(p *pipe, most int64) (int, error) {
-	h := &c.held
-	if err := h.hold(c); err != nil {
-		return 0, err
-	}
-	if !h.enter() {
-		return 0, net.ErrClosed
-	}
-	defer h.leave()
-	h.drained = false
-	return h.take(false, func() (int, error) { return p.fill(h.fd, most) })
+func (c *Conn) isTCP() bool {
+	_, is := c.Conn.(*net.TCPConn)
+	return is
 }
 
-func splice(from, to, most int) (int, error) {
-	n, err := unix.Splice(from, nil, to, nil, most, unix.SPLICE_F_MOVE|unix.SPLICE_F_NONBLOCK)
-	return max(int(n), 0), err
+// feed waits for some bytes. It ends the batching for a source that is too slow for it.
+func (c *Conn) feed(in *intake) (err error) {
+	if in.batching {
+		timeout := c.ReadTimeout
+		c.ReadTimeout = batchWait
+		_, err = c.timedRead(in.take)
+		c.ReadTimeout, in.batching = timeout, !errors.Is(err, os.ErrDeadlineExceeded)
+	}
+	if !in.batching {
+		_, err = c.timedRead(in.take)
+	}
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
 }

@@ -57,6 +57,37 @@ func TestSpliceMovesTheLengthAndNoMore(t *testing.T) {
 	}
 }
 
+func TestSplicePassesOnATrickle(t *testing.T) {
+	from, backend := pair(t)
+	to, client := pair(t)
+	ended := make(chan silence.Spliced)
+	go func() { ended <- splice(t, to, "head", from, 9) }()
+	expect(t, client, "head")
+	for _, drop := range []string{"one", "two", "six"} {
+		send(t, backend, drop)
+		expect(t, client, drop)
+	}
+	if got, want := <-ended, (silence.Spliced{Read: 9, Written: 13}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestASingleByteShowsAfterASplice(t *testing.T) {
+	from, backend := pair(t)
+	to, client := pair(t)
+	for range 20 { // the body must often come while the splice waits for it
+		ended := make(chan silence.Spliced)
+		go func() { ended <- splice(t, to, "head", from, 4) }()
+		expect(t, client, "head")
+		send(t, backend, "body")
+		expect(t, client, "body")
+		<-ended
+		send(t, backend, "x")
+		await(t, from, silence.Readable)
+		expect(t, from, "x")
+	}
+}
+
 func TestSpliceBlamesTheSourceAfterSendingWhatCame(t *testing.T) {
 	for want, fail := range map[error]func(*silence.Conn, *net.TCPConn){
 		io.ErrUnexpectedEOF:    func(_ *silence.Conn, backend *net.TCPConn) { _ = backend.Close() },

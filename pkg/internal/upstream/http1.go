@@ -64,9 +64,6 @@ func (t *trip) sendRequest() error {
 	if sent.ReadErr != nil {
 		return requestBodyError{sent.ReadErr}
 	}
-	if t.conn.requests > 1 { // a connection that is used once would gain nothing
-		t.conn.socket.ExpectAnswer()
-	}
 	return sent.WriteErr
 }
 

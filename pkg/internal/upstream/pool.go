@@ -99,11 +99,7 @@ func (e *endpoint) reap() {
 	e.mu.Lock()
 	for identity, stack := range e.idle {
 		*stack = slices.DeleteFunc(*stack, func(c *conn) bool {
-			unused := now-c.idleSince > reapEvery
-			if unused {
-				c.socket.Rest()
-			}
-			over := e.retired || now >= c.expires || unused && !c.quiet()
+			over := e.retired || now >= c.expires || now-c.idleSince > reapEvery && !c.quiet()
 			if over {
 				dead = append(dead, c)
 			} else {
