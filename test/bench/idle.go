@@ -5,23 +5,33 @@ package main
 import (
 	"context"
 	"fmt"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
 const (
-	crowd = 10_000
+	fullCrowd = 10_000
+	// ownDescriptors are more than a proxy keeps from its clients.
+	ownDescriptors = 400
 	// settle is how long the connections are idle before memory is read.
 	settle = 2 * time.Second
 )
 
 func idleMemory(ctx context.Context, r *rig) (*table, error) {
-	t := newTable("Proxy", "MB with none", "MB with 10,000 plain", "KB for each", "MB with 10,000 TLS", "KB for each")
+	var descriptors syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &descriptors); err != nil {
+		return nil, err
+	}
+	// Lintel holds a second descriptor ready for each client, and closes idle ones to do so.
+	crowd := float64(min(fullCrowd, (descriptors.Max-ownDescriptors)/2))
+	with := "MB with " + count(crowd)
+	t := newTable("Proxy", "MB with none", with+" plain", "KB for each", with+" TLS", "KB for each")
 	for _, p := range contenders {
 		row := []string{p.name}
 		for _, w := range []workload{small, smallTLS} {
-			before, after, err := withCrowd(ctx, r, p, w)
+			before, after, err := withCrowd(ctx, r, p, w, int(crowd))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", p.name, err)
 			}
@@ -37,7 +47,7 @@ func idleMemory(ctx context.Context, r *rig) (*table, error) {
 
 // withCrowd returns the memory of a new proxy, and that after each of many
 // clients has made a request and stayed.
-func withCrowd(ctx context.Context, r *rig, p *program, w workload) (before, after float64, err error) {
+func withCrowd(ctx context.Context, r *rig, p *program, w workload, crowd int) (before, after float64, err error) {
 	clients := make([]*client, crowd)
 	defer func() {
 		// The proxy closes first, so that the clients' ports are free at once.
