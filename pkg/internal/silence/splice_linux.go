@@ -54,10 +54,11 @@ func (c *Conn) isTCP() bool {
 // feed waits for some bytes. It ends the batching for a source that is too slow for it.
 func (c *Conn) feed(in *intake) (err error) {
 	if in.batching {
-		timeout := c.ReadTimeout
-		c.ReadTimeout = batchWait
+		timeout, watcher := c.ReadTimeout, c.Watcher
+		c.ReadTimeout, c.Watcher = batchWait, nil // a watcher could excuse the silence
 		_, err = c.timedRead(in.take)
-		c.ReadTimeout, in.batching = timeout, !errors.Is(err, os.ErrDeadlineExceeded)
+		c.ReadTimeout, c.Watcher = timeout, watcher
+		in.batching = !errors.Is(err, os.ErrDeadlineExceeded)
 	}
 	if !in.batching {
 		_, err = c.timedRead(in.take)
