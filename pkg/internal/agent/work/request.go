@@ -103,6 +103,10 @@ func (b *bundle) takeApply(ctx context.Context, request *fleet.AssignmentSpec) e
 	planned.Current, planned.Baseline, planned.Trial, planned.Removed = next, b.spoiltBaseline(), nil, false
 	if request.Check != nil {
 		within := scopeOf(planned.Fallback, next)
+		// A change that still lacks proof goes on to the next wave within this one, which must not lend it a pass.
+		if t := b.Trial; t != nil && !t.Soaked.IsZero() && t.Check.MaxErrorIncrease <= request.Check.MaxErrorIncrease {
+			within = within.union(t.Scope)
+		}
 		before := planned.Baseline.over(b.worker.meter.recent(), within, *request.Check)
 		planned.Trial = &trial{Check: *request.Check, Scope: within, Before: before, After: tally.ByHost{}}
 	}

@@ -143,6 +143,11 @@ func moreNames(annotations map[string]string, hosts []string) (names []string) {
 	return names
 }
 
+func (s scope) union(other scope) scope {
+	both := func(a, b []string) []string { return sets.List(sets.New(a...).Insert(b...)) }
+	return scope{Hosts: both(s.Hosts, other.Hosts), Namespaces: both(s.Namespaces, other.Namespaces)}
+}
+
 func (s scope) empty() bool { return len(s.Hosts) == 0 }
 
 func (s scope) has(name string) bool {

@@ -110,6 +110,28 @@ func TestTrials(t *testing.T) {
 		f.expect(fleet.AssignmentFailed, errorsRose, 1)
 		f.expectRoutes("web", "web")
 	})
+	scenario(t, "a change without proof is judged with the next", func(f *fixture) {
+		f.establish(both())
+		for number := range int64(2) {
+			f.ask(revision(2+number, route("a", "broken"), route("b", "web")))
+			f.wait(2 * soak)
+		}
+		if traffic := f.expect(fleet.AssignmentServing, "", 3).Traffic; traffic == nil || !slices.Equal(traffic.Hosts, []string{"a.test"}) {
+			f.Fatalf("The hub would see nothing to prove in %+v", traffic)
+		}
+		f.serve(tally.ByHost{"a.test": failing})
+		f.expect(fleet.AssignmentFailed, errorsRose, 2)
+	})
+	scenario(t, "errors that one change allowed do not fail the next", func(f *fixture) {
+		f.establish(both())
+		retiring, lenient := revision(2, route("a", "web")), *check
+		retiring.Check, lenient.MaxErrorIncrease = &lenient, 100
+		f.ask(retiring)
+		f.wait(2 * soak)
+		f.ask(revision(3, route("a", "next")))
+		f.serve(tally.ByHost{"b.test": notFound})
+		f.expect(fleet.AssignmentSoaking, "", 3)
+	})
 	scenario(t, "a change that is not served in time is undone", func(f *fixture) {
 		f.site.Stall(true)
 		f.ask(both())
