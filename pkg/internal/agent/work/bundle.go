@@ -28,8 +28,8 @@ const (
 	reasonCutOff      = "CutOff"
 	reasonSteppedBack = "SteppedBack"
 	reasonResumed     = "Resumed"
-	reasonAborted     = "Aborted"
-	reasonWaiting     = "Waiting"
+	reasonAborted     = fleet.AssignmentAborted
+	reasonWaiting     = fleet.AssignmentWaiting
 	reasonStale       = "Stale"
 	reasonUnknown     = "UnknownAction"
 	reasonUnreadable  = "LocalCopyUnreadable"

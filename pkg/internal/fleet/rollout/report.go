@@ -34,7 +34,7 @@ func count(members []*member, offerFor func(*member) Offer) (counts v1alpha1.Sit
 }
 
 func problem(m *member, offer Offer) string {
-	if m.phase(offer.ID) == v1alpha1.AssignmentFailed {
+	if phase := m.phase(offer.ID); phase == v1alpha1.AssignmentFailed || phase != "" && m.Online && m.Assignment.Status.IsStuck() {
 		return said(m.Assignment)
 	}
 	return cmp.Or(offer.Fault, m.Obstacle)

@@ -319,6 +319,24 @@ func TestALateFailureStaysAtItsSite(t *testing.T) {
 	}
 }
 
+func TestASiteThatIsStuckIsNamed(t *testing.T) {
+	for reason, want := range map[string]string{
+		"Stale": v1alpha1.BundleSitesFailed, "LocalCopyUnreadable": v1alpha1.BundleSitesFailed, "Retrying": v1alpha1.BundleSitesFailed,
+		"": complete, "Waiting": complete, "Aborted": complete,
+	} {
+		w, _, b, _ := established(t)
+		b.Assignment.Status = v1alpha1.AssignmentStatus{ID: b.Assignment.Spec.ID, Phase: v1alpha1.AssignmentApplying, Reason: reason}
+		w.run(0)
+		w.expect(want, 1, 1, 1)
+		if problems := w.bundle.Status.Problems; want != complete && !slices.Equal(problems, []v1alpha1.SiteProblem{{Site: "b", Message: reason}}) {
+			t.Errorf("%s: problems: %v", reason, problems)
+		}
+		b.Online = false
+		w.run(0)
+		w.expect(complete, 1, 1, 1)
+	}
+}
+
 func TestPause(t *testing.T) {
 	for reason, set := range map[string]func(*world, bool){
 		v1alpha1.BundlePaused:  func(w *world, on bool) { w.bundle.Spec.Paused = on },
