@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lintel.dev/lintel/pkg/internal/terminal"
 	"lintel.dev/lintel/pkg/internal/version"
 )
 
@@ -38,7 +39,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	case errors.Is(err, errFound):
 		return exitFound
 	default:
-		fmt.Fprintln(stderr, "lintel:", err)
+		fmt.Fprintln(stderr, "lintel:", terminal.Paragraph(err.Error()))
 		return exitFailed
 	}
 }

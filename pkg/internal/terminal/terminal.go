@@ -35,18 +35,23 @@ type Span struct {
 }
 
 // Text returns text in this style.
-func (s Style) Text(text string) Span { return Span{s, escape(text)} }
+func (s Style) Text(text string) Span { return Span{s, escape(text, unprintable)} }
 
 // Textf is Text with a format.
 func (s Style) Textf(format string, args ...any) Span { return s.Text(fmt.Sprintf(format, args...)) }
 
-func escape(text string) string {
-	if !strings.ContainsFunc(text, unprintable) {
+// Paragraph returns text that is safe to print without a Page. It keeps line breaks and tabs.
+func Paragraph(text string) string {
+	return escape(text, func(r rune) bool { return r != '\n' && r != '\t' && unprintable(r) })
+}
+
+func escape(text string, harmful func(rune) bool) string {
+	if !strings.ContainsFunc(text, harmful) {
 		return text
 	}
 	var escaped strings.Builder
 	for _, r := range text {
-		if unprintable(r) {
+		if harmful(r) {
 			escaped.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			escaped.WriteRune(r)
