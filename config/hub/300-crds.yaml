@@ -1257,6 +1257,7 @@ spec:
                     properties:
                       notAfter:
                         format: date-time
+                        pattern: ^[1-9][0-9-]{9}T[0-9:]{8}Z$
                         type: string
                       secret:
                         description: Secret holds it, as namespace/name.
@@ -1305,9 +1306,11 @@ spec:
                       properties:
                         anchorNotAfter:
                           format: date-time
+                          pattern: ^[1-9][0-9-]{9}T[0-9:]{8}Z$
                           type: string
                         issuerNotAfter:
                           format: date-time
+                          pattern: ^[1-9][0-9-]{9}T[0-9:]{8}Z$
                           type: string
                         message:
                           description: Message says why the Mesh is not ready.
@@ -1339,6 +1342,8 @@ spec:
                       properties:
                         count:
                           format: int32
+                          maximum: 2147483647
+                          minimum: 0
                           type: integer
                         kind:
                           maxLength: 256
@@ -1354,6 +1359,8 @@ spec:
                     description: ObjectsWithFindings counts those that `lintel status`
                       at the site has something to say about.
                     format: int32
+                    maximum: 2147483647
+                    minimum: 0
                     type: integer
                   proxies:
                     description: Proxies has those that are not in sync first. The
@@ -1373,6 +1380,8 @@ spec:
                           description: Rejected counts the resources that the proxy
                             cannot serve.
                           format: int32
+                          maximum: 2147483647
+                          minimum: 0
                           type: integer
                         state:
                           description: State is InSync, Behind, Unready or Disconnected.
@@ -1390,9 +1399,13 @@ spec:
                     x-kubernetes-list-type: atomic
                   proxiesInSync:
                     format: int32
+                    maximum: 2147483647
+                    minimum: 0
                     type: integer
                   proxiesTotal:
                     format: int32
+                    maximum: 2147483647
+                    minimum: 0
                     type: integer
                   state:
                     description: 'State sums up the site''s controllers and proxies:

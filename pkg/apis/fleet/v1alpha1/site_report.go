@@ -4,6 +4,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// The API server takes more as a date-time or an int32 than Go can read, and one
+// Site that cannot be read fails every list of Sites. Hence the patterns and ranges.
+
 // SiteReport is what an agent tells of its site. It goes to no one but the
 // site's hub, and only when it has changed. Every part of it is bounded.
 type SiteReport struct {
@@ -24,14 +27,20 @@ type SiteReport struct {
 	// Proxies has those that are not in sync first. The totals cover all.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
-	Proxies       []ProxyReport `json:"proxies,omitempty"`
-	ProxiesTotal  int32         `json:"proxiesTotal,omitempty"`
-	ProxiesInSync int32         `json:"proxiesInSync,omitempty"`
+	Proxies []ProxyReport `json:"proxies,omitempty"`
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	ProxiesTotal int32 `json:"proxiesTotal,omitempty"`
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	ProxiesInSync int32 `json:"proxiesInSync,omitempty"`
 	// Objects counts the routing objects that Lintel serves, whoever wrote them.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	Objects []ObjectCount `json:"objects,omitempty"`
 	// ObjectsWithFindings counts those that `lintel status` at the site has something to say about.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	ObjectsWithFindings int32 `json:"objectsWithFindings,omitempty"`
 	// Certificate is the first to expire of those that the proxies show.
 	Certificate *CertificateReport `json:"certificate,omitempty"`
@@ -80,21 +89,28 @@ type ProxyReport struct {
 	// +kubebuilder:validation:MaxLength=256
 	State string `json:"state"`
 	// Rejected counts the resources that the proxy cannot serve.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	Rejected int32 `json:"rejected,omitempty"`
 }
 
 // ObjectCount is how many objects of a kind a site serves.
 type ObjectCount struct {
 	// +kubebuilder:validation:MaxLength=256
-	Kind  string `json:"kind"`
-	Count int32  `json:"count"`
+	Kind string `json:"kind"`
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	Count int32 `json:"count"`
 }
 
 // CertificateReport says when a certificate expires.
 type CertificateReport struct {
 	// Secret holds it, as namespace/name.
 	// +kubebuilder:validation:MaxLength=256
-	Secret   string      `json:"secret"`
+	Secret string `json:"secret"`
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Format=date-time
+	// +kubebuilder:validation:Pattern=`^[1-9][0-9-]{9}T[0-9:]{8}Z$`
 	NotAfter metav1.Time `json:"notAfter"`
 }
 
@@ -109,7 +125,13 @@ type MeshReport struct {
 	Message string `json:"message,omitempty"`
 	// RotationStep is set while a rotation is in progress.
 	// +kubebuilder:validation:MaxLength=256
-	RotationStep   string       `json:"rotationStep,omitempty"`
+	RotationStep string `json:"rotationStep,omitempty"`
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Format=date-time
+	// +kubebuilder:validation:Pattern=`^[1-9][0-9-]{9}T[0-9:]{8}Z$`
 	AnchorNotAfter *metav1.Time `json:"anchorNotAfter,omitempty"`
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Format=date-time
+	// +kubebuilder:validation:Pattern=`^[1-9][0-9-]{9}T[0-9:]{8}Z$`
 	IssuerNotAfter *metav1.Time `json:"issuerNotAfter,omitempty"`
 }
