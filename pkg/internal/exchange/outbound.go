@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"net"
+	"net/netip"
 	"strings"
 	"time"
 )
@@ -35,10 +36,10 @@ func (o *Outbound) SetURL(url []byte) error {
 		authority, target = rest[:end], rest[end:]
 	}
 	host := WithoutPort(authority)
-	if !secure && !EqualFold(scheme, "http") || len(host) == 0 || !all(authority, &authorityByte) {
+	port, hasPort := strings.CutPrefix(string(authority[len(host):]), ":")
+	if !secure && !EqualFold(scheme, "http") || !dialable(host) || port != "" && !hasPort || !all(authority, &authorityByte) {
 		return ErrBadURL
 	}
-	port := strings.TrimPrefix(string(authority[len(host):]), ":")
 	switch {
 	case port != "":
 	case secure:
@@ -52,6 +53,15 @@ func (o *Outbound) SetURL(url []byte) error {
 	o.Address = net.JoinHostPort(strings.Trim(string(host), "[]"), port)
 	o.TLS, o.Host, o.Target = secure, authority, target
 	return nil
+}
+
+// dialable allows brackets only around an IPv6 address. Without them "]" would be the empty host, which is this machine.
+func dialable(host []byte) bool {
+	if len(host) == 0 || host[0] != '[' {
+		return len(host) > 0 && !bytes.ContainsAny(host, "[]")
+	}
+	address, err := netip.ParseAddr(string(host[1 : len(host)-1]))
+	return err == nil && address.Is6()
 }
 
 // Reset undoes all changes.
