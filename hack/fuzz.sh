@@ -43,7 +43,7 @@ done
 fuzz() {
   local log="$3.$2.log" result=ok executions
   (cd "$1" && nice -n 19 "$3" -test.run='^$' -test.fuzz="^$2\$" -test.fuzztime="$duration" \
-    -test.parallel=1 -test.fuzzcachedir="$corpus/$1") >"$log" 2>&1 || result=FAIL
+    -test.parallel=1 -test.fuzzminimizetime=2s -test.fuzzcachedir="$corpus/$1") >"$log" 2>&1 || result=FAIL
   executions=$(sed -nE 's/.* execs: ([0-9]+) .*/\1/p' "$log" | tail -n 1)
   printf '%-4s %10s executions  %s:%s\n' "$result" "${executions:-0}" "$1" "$2" | tee -a "$output/results"
 }

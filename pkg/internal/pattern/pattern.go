@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dlclark/regexp2/v2"
 
@@ -53,7 +55,7 @@ func Compile(from model.Pattern) (*Pattern, error) {
 	}
 	backtracking, err := regexp2.Compile(from.Source, options, regexp2.OptionMaintainCaptureOrder())
 	if err != nil {
-		return nil, err
+		return nil, syntaxError(err, from.Source)
 	}
 	backtracking.MatchTimeout = matchTimeout
 	names := backtracking.GetGroupNames()
@@ -63,6 +65,15 @@ func Compile(from model.Pattern) (*Pattern, error) {
 		}
 	}
 	return &Pattern{backtracking: backtracking, names: names}, nil
+}
+
+// syntaxError makes one short line of regexp2's error, which repeats the pattern and parts of it as they are.
+func syntaxError(err error, source string) error {
+	reason := strings.TrimSuffix(err.Error(), " in `"+source+"`")
+	if strings.ContainsFunc(reason, unicode.IsControl) {
+		return fmt.Errorf("%.100q", reason)
+	}
+	return fmt.Errorf("%.200s", reason)
 }
 
 // Names returns the name of each group, or "" for one that has none.
