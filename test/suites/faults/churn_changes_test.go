@@ -42,9 +42,10 @@ func (o *object) change(ctx context.Context) error {
 	return err
 }
 
-// churn changes objects at random until ctx ends. Changes are lost while the API server is away, or behind.
-func churn(ctx context.Context, t *testing.T, objects []*object) {
-	var asked, made atomic.Int64
+// churn changes objects at random until ctx ends. Changes are lost while the API server is behind, or away:
+// one that is starting would take them, and on a busy machine never get ready.
+func (i *installation) churn(ctx context.Context, t *testing.T, objects []*object) {
+	var made atomic.Int64
 	var writers sync.WaitGroup
 	queues := make([]chan struct{}, len(objects))
 	for n, o := range objects {
@@ -58,10 +59,16 @@ func churn(ctx context.Context, t *testing.T, objects []*object) {
 			}
 		})
 	}
-	for dice, start := random(2), time.Now(); ctx.Err() == nil; {
-		time.Sleep(time.Until(start.Add(time.Duration(asked.Add(1)) * time.Second / changesPerSecond)))
+	dice, start, offered := random(2), time.Now(), 0
+	for tick := 0; ctx.Err() == nil; tick++ {
+		time.Sleep(time.Until(start.Add(time.Duration(tick) * time.Second / changesPerSecond)))
+		queue := queues[dice.IntN(len(queues))]
+		if i.outage.Load() {
+			continue
+		}
+		offered++
 		select {
-		case queues[dice.IntN(len(queues))] <- struct{}{}:
+		case queue <- struct{}{}:
 		default:
 		}
 	}
@@ -69,7 +76,7 @@ func churn(ctx context.Context, t *testing.T, objects []*object) {
 		close(queue)
 	}
 	writers.Wait()
-	t.Logf("The API server took %d of %d changes", made.Load(), asked.Load())
+	t.Logf("In %.0f s the API server was up for %d s, and took %d of %d changes", time.Since(start).Seconds(), offered/changesPerSecond, made.Load(), offered)
 	// A busy machine may take few, but load that met no change has shown nothing.
 	if made.Load() < int64(len(objects)) {
 		t.Error("That is too few")

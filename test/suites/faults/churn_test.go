@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,6 +35,8 @@ type installation struct {
 	streamPorts [2]string
 	controllers [2]*process
 	proxy       *proxy
+	// outage lasts from the API server's death until it is ready.
+	outage atomic.Bool
 }
 
 func TestChurn(t *testing.T) {
@@ -61,7 +64,7 @@ func TestChurn(t *testing.T) {
 		var changes sync.WaitGroup
 		defer changes.Wait()
 		defer stopChanging()
-		changes.Go(func() { churn(changing, t, objects) })
+		changes.Go(func() { i.churn(changing, t, objects) })
 
 		// Nothing is killed in the last quarter, which gives a leak in a controller the time to show.
 		i.killAtRandom(t, length*3/4)
@@ -95,8 +98,10 @@ func (i *installation) killAtRandom(t *testing.T, length time.Duration) {
 		func() { crash(0) }, func() { crash(1) }, func() { crash(0, 1) },
 		func() {
 			i.StopAPIServer(t)
+			i.outage.Store(true)
 			pause(5 * time.Second)
 			i.StartAPIServer(t)
+			i.outage.Store(false)
 		},
 	}
 	rounds := 0
