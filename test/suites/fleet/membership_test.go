@@ -275,6 +275,8 @@ func (f *fleet) testTokens(t *testing.T) {
 func (f *fleet) testGoneSite(t *testing.T) {
 	t.Run("deleting it", func(t *testing.T) {
 		await.Until(t, "the Bundle's route", f.greet(t, "left-behind"))
+		// Until the site has reported, it would blame the Bundle for the loss of its line.
+		f.hub.MustKubectl(t, "wait", "bundle/left-behind", "--for=jsonpath={.status.sites.updated}=1", "--timeout=2m")
 		f.b.cutOff()
 		f.hub.MustKubectl(t, "delete", "site/b", "--timeout=1m")
 		await.Until(t, "all that the site had on the hub to go", func() error {
