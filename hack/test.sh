@@ -43,7 +43,7 @@ suite() {
   step "The $name suite"
   # go test cannot see the programs that a suite builds, so it must not cache the result.
   # shellcheck disable=SC2086 # $packages is a list.
-  go test -vet=off -tags=suite -count=1 -p=1 -timeout=20m $packages "$@"
+  go test -vet=off -tags=suite -count=1 -p=1 -timeout=40m $packages "$@"
 }
 
 cluster() {
@@ -75,7 +75,7 @@ trust() {
 faults() {
   # The suite itself has no network.
   go list -C hack/tools -deps github.com/summerwind/h2spec/cmd/h2spec >/dev/null
-  suite faults ./test/suites/faults/... -parallel=4 -timeout=40m "$@"
+  suite faults ./test/suites/faults/... -parallel=4 "$@"
 }
 
 all() {

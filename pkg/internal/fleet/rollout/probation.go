@@ -23,6 +23,10 @@ func (d *decision) reconsider() {
 		s.Verdict = cmp.Or(s.Verdict, v1alpha1.VerdictTooFewRequests)
 		failure := d.lateFailure(w)
 		switch {
+		case failure != "" && d.isAllThereIs():
+			if s.Verdict == v1alpha1.VerdictErrorsRose {
+				d.warn(string(s.Verdict), "revision %d stays, as there is none to go back to: %s", d.Target, failure)
+			}
 		case failure != "":
 			s.State = v1alpha1.WaveFailed
 			if d.Status.GoodRevision == d.Target {
@@ -33,6 +37,11 @@ func (d *decision) reconsider() {
 			d.tell("WaveProven", "revision %d now has proof in wave %s: %s", d.Target, s.Name, s.After)
 		}
 	}
+}
+
+// isAllThereIs reports whether going back would take the routes from every site, perhaps for one site's broken backend.
+func (d *decision) isAllThereIs() bool {
+	return d.Status.Phase == v1alpha1.RolloutComplete && d.History.LastGood(d.Target) == 0
 }
 
 func (d *decision) onProbation(w *wave) bool {

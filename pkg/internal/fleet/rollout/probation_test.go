@@ -53,6 +53,20 @@ func TestLateErrorsTakeBackARevisionWithoutProof(t *testing.T) {
 	}
 }
 
+func TestLateErrorsTakeNoFirstRevisionFromTheOtherSites(t *testing.T) {
+	w := fleetOf(t, 3, "{}")
+	w.setRequests(0, 0, 0)
+	w.publish(bad)
+	w.settle()
+	w.setRequests(100, 0, 0)
+	w.run(2)
+	w.expect(v1alpha1.BundleSitesFailed, 0, 1, 1)
+	w.expectProven(metav1.ConditionFalse, "ErrorsRose")
+	if !slices.Contains(w.events, "ErrorsRose") {
+		t.Errorf("events %v", w.events)
+	}
+}
+
 func TestProbationEnds(t *testing.T) {
 	w := overnight(t, bad)
 	w.now = w.now.Add(probation)

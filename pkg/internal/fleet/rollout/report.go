@@ -86,9 +86,11 @@ func (d *decision) proven() (status metav1.ConditionStatus, reason, message stri
 	with := func(verdict v1alpha1.Verdict) int {
 		return slices.IndexFunc(d.Status.Waves, func(w v1alpha1.WaveStatus) bool { return w.Verdict == verdict })
 	}
-	switch quiet := with(v1alpha1.VerdictTooFewRequests); {
+	switch quiet, failing := with(v1alpha1.VerdictTooFewRequests), with(v1alpha1.VerdictErrorsRose); {
 	case d.Status.Phase == v1alpha1.RolloutRolledBack:
 		return metav1.ConditionFalse, v1alpha1.BundleRolledBack, d.Status.Failure
+	case failing >= 0:
+		return metav1.ConditionFalse, string(v1alpha1.VerdictErrorsRose), waveFailure(&d.Status.Waves[failing])
 	case quiet >= 0:
 		w := d.Status.Waves[quiet]
 		return metav1.ConditionFalse, v1alpha1.BundleTooFewRequests, fmt.Sprintf("too few requests are no proof: wave %s had %s", w.Name, w.After)
