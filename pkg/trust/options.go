@@ -10,9 +10,9 @@ import (
 	meshinformer "lintel.dev/lintel/pkg/client/trust/injection/informers/trust/v1alpha1/mesh"
 	injectioninformer "lintel.dev/lintel/pkg/client/trust/injection/informers/trust/v1alpha1/workloadinjection"
 	"lintel.dev/lintel/pkg/internal/hook"
+	"lintel.dev/lintel/pkg/internal/mesh/controlplane"
 	"lintel.dev/lintel/pkg/internal/restart"
 	"lintel.dev/lintel/pkg/reconciler/mesh"
-	"lintel.dev/lintel/pkg/reconciler/mesh/controlplane"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
 

@@ -39,7 +39,9 @@ func TestOnlyTheProxySteersItsSidecar(t *testing.T) {
 		"a Service":        {func(*model.Backend, *model.Route) {}, "to web.shop.svc.edge.internal:80"},
 		"an external name": {func(b *model.Backend, _ *model.Route) { b.Service = "" }, "to "},
 		"affinity":         {func(b *model.Backend, _ *model.Route) { b.Balancing.Cookie = &model.CookieAffinity{Name: "pin"} }, "to "},
-		"hashing":          {func(b *model.Backend, _ *model.Route) { b.Balancing.Hash = &model.HashBalancing{Key: model.Template{{Variable: "uri"}}} }, "to "},
+		"hashing": {func(b *model.Backend, _ *model.Route) {
+			b.Balancing.Hash = &model.HashBalancing{Key: model.Template{{Variable: "uri"}}}
+		}, "to "},
 		"TLS": {func(b *model.Backend, r *model.Route) {
 			b.Endpoints, r.Transport.TLS = []string{secure.Listener.Addr().String()}, &model.BackendTLS{}
 		}, "to "},

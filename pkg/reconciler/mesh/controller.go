@@ -19,9 +19,9 @@ import (
 	meshreconciler "lintel.dev/lintel/pkg/client/trust/injection/reconciler/trust/v1alpha1/mesh"
 	"lintel.dev/lintel/pkg/internal/events"
 	"lintel.dev/lintel/pkg/internal/gauge"
+	"lintel.dev/lintel/pkg/internal/mesh/controlplane"
+	"lintel.dev/lintel/pkg/internal/mesh/edge"
 	"lintel.dev/lintel/pkg/internal/restart"
-	"lintel.dev/lintel/pkg/reconciler/mesh/controlplane"
-	"lintel.dev/lintel/pkg/reconciler/mesh/edge"
 	"lintel.dev/lintel/pkg/sharedmain"
 )
 

@@ -23,11 +23,11 @@ import (
 	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"
 	meshreconciler "lintel.dev/lintel/pkg/client/trust/injection/reconciler/trust/v1alpha1/mesh"
 	trustlisters "lintel.dev/lintel/pkg/client/trust/listers/trust/v1alpha1"
+	"lintel.dev/lintel/pkg/internal/mesh/controlplane"
+	"lintel.dev/lintel/pkg/internal/mesh/edge"
 	"lintel.dev/lintel/pkg/internal/pki"
 	"lintel.dev/lintel/pkg/internal/restart"
 	"lintel.dev/lintel/pkg/internal/rotation"
-	"lintel.dev/lintel/pkg/reconciler/mesh/controlplane"
-	"lintel.dev/lintel/pkg/reconciler/mesh/edge"
 )
 
 const (

@@ -67,7 +67,9 @@ func TestCheckRequest(t *testing.T) {
 		"another UID":       {subject(func(n *pkix.Name) { n.CommonName = Site{Name: shop.Name, UID: "other"}.User() }), "subject"},
 		"a second group":    {subject(func(n *pkix.Name) { n.Organization = append(n.Organization, "admins") }), "subject"},
 		"a further part":    {subject(func(n *pkix.Name) { n.OrganizationalUnit = []string{"x"} }), "subject"},
-		"a DNS name":        {func(s *spec) { s.Request = must(cert.MakeCSR(key.private, Of(shop).subject(), []string{"hub.test"}, nil)) }, "alternative"},
+		"a DNS name": {func(s *spec) {
+			s.Request = must(cert.MakeCSR(key.private, Of(shop).subject(), []string{"hub.test"}, nil))
+		}, "alternative"},
 		"another curve": {func(s *spec) {
 			s.Request = must(cert.MakeCSR(must(ecdsa.GenerateKey(elliptic.P224(), rand.Reader)), Of(shop).subject(), nil, nil))
 		}, "P-256"},
