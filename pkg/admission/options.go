@@ -29,7 +29,7 @@ func (o *Options) AddFlags(set *pflag.FlagSet) {
 	o.controller.RegisterTranslation(set)
 	// The two programs share their environment, and an unknown gate would stop this one.
 	o.http3 = sharedmain.Gate(set, "HTTP3", false)
-	o.server = hook.Options{
+	o.server = hook.Options{ //nolint:gosec // These are names.
 		Service: "lintel-webhook", Secret: "lintel-webhook-certs",
 		Validation: "validation.webhook.lintel.dev", Defaulting: "defaulting.webhook.lintel.dev",
 	}

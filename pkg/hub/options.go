@@ -40,7 +40,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.settings.CredentialLifetime, "credential-lifetime", v1alpha1.DefaultCredentialLifetime, "How long the credentials of new Sites last.")
 	flags.StringVar(&o.settings.RecoveryURL, "recovery-url", "", "Where sites reach --recovery-port. Without it, a site whose credential has expired must join anew.")
 	flags.Uint16Var(&o.settings.RecoveryPort, "recovery-port", 8080, "Port of the recovery endpoint.")
-	o.webhook = hook.Options{
+	o.webhook = hook.Options{ //nolint:gosec // These are names.
 		Service: "lintel-hub", Secret: "lintel-hub-certs",
 		Validation: "validation.fleet.lintel.dev", Defaulting: "defaulting.fleet.lintel.dev",
 	}

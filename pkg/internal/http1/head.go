@@ -155,7 +155,7 @@ func HasBody(method string, status int) bool {
 
 func cutLine(text []byte) (line, rest []byte) {
 	line = text
-	if end := bytes.IndexByte(text, '\n'); end >= 0 {
+	if end := bytes.IndexByte(text, '\n'); end >= 0 { //nolint:modernize // Cut adds two calls to each header.
 		line, rest = text[:end], text[end+1:]
 	}
 	if last := len(line) - 1; last >= 0 && line[last] == '\r' {

@@ -5,7 +5,7 @@ package linkerd
 const (
 	TrustRootsConfigMap = "linkerd-identity-trust-roots"
 	BundleKey           = "ca-bundle.crt"
-	IssuerSecret        = "linkerd-identity-issuer" //nolint:gosec // It is the Secret's name.
+	IssuerSecret        = "linkerd-identity-issuer"
 	ConfigConfigMap     = "linkerd-config"
 	ValuesKey           = "values"
 	AnchorsValue        = "identityTrustAnchorsPEM"

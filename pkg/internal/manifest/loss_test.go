@@ -31,7 +31,7 @@ func TestWhatMayHideAGuardIsNotServed(t *testing.T) {
 		if err == nil {
 			must(t, live.Close())
 		}
-		if (err == nil) != (cause == "") || err != nil && !(strings.Contains(err.Error(), cause) && strings.Contains(err.Error(), "<stdin>:")) {
+		if (err == nil) != (cause == "") || err != nil && (!strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "<stdin>:")) {
 			t.Errorf("%s\ngives %v, want the cause %q", text, err, cause)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,7 +33,7 @@ func TestAnIssuerChainsToItsOwnAnchorAndEndsWithIt(t *testing.T) {
 	if !issuer.Chain.ChainsTo(anchor.Certificate()) || issuer.Chain.ChainsTo(namesake.Certificate()) {
 		t.Error("The chain goes by name")
 	}
-	if spliced := append(issuer.Chain, namesake.Certificate()); spliced.ChainsTo(namesake.Certificate()) {
+	if append(slices.Clone(issuer.Chain), namesake.Certificate()).ChainsTo(namesake.Certificate()) {
 		t.Error("A chain with a broken link passes")
 	}
 	if !issuer.Certificate().NotAfter.Equal(anchor.Certificate().NotAfter) {

@@ -21,7 +21,7 @@ import (
 	_ "knative.dev/pkg/client/injection/kube/informers/apps/v1/statefulset"
 	_ "knative.dev/pkg/client/injection/kube/informers/core/v1/pod"
 	"knative.dev/pkg/client/injection/kube/informers/factory"
-	_ "knative.dev/pkg/client/injection/kube/informers/policy/v1/poddisruptionbudget"
+	_ "knative.dev/pkg/client/injection/kube/informers/policy/v1/poddisruptionbudget" // Likewise.
 	"knative.dev/pkg/system"
 
 	"lintel.dev/lintel/pkg/apis/trust/v1alpha1"

@@ -72,7 +72,7 @@ type Decision struct {
 }
 
 // Fault is a state that needs a person.
-type Fault struct{ Reason, Message string }
+type Fault struct{ Reason, Message string } //nolint:errname // It becomes a condition, and the manual calls it so.
 
 func (f *Fault) Error() string { return f.Message }
 

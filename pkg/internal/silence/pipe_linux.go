@@ -2,6 +2,7 @@ package silence
 
 import (
 	"cmp"
+	"errors"
 	"net"
 	"os"
 	"sync"
@@ -72,9 +73,9 @@ func (p *pipe) drain(to syscall.RawConn) error {
 func (p *pipe) pushTo(fd uintptr) (done bool) {
 	for p.filled > 0 {
 		n, err := splice(p.out, int(fd), p.filled)
-		switch p.filled -= n; err { //nolint:errorlint // a bare errno
-		case nil:
-		case unix.EAGAIN:
+		switch p.filled -= n; {
+		case err == nil:
+		case errors.Is(err, unix.EAGAIN):
 			return false
 		default:
 			p.err = &net.OpError{Op: "write", Net: "tcp", Err: os.NewSyscallError("splice", err)}
@@ -87,7 +88,7 @@ func (p *pipe) pushTo(fd uintptr) (done bool) {
 func splice(from, to, most int) (int, error) {
 	for {
 		n, err := unix.Splice(from, nil, to, nil, most, unix.SPLICE_F_MOVE|unix.SPLICE_F_NONBLOCK)
-		if err != unix.EINTR { //nolint:errorlint // a bare errno
+		if !errors.Is(err, unix.EINTR) {
 			return max(int(n), 0), err
 		}
 	}

@@ -77,7 +77,7 @@ func (r *bundleReconciler) revise(ctx context.Context, bundle *v1alpha1.Bundle, 
 		memo.reviewed, memo.faults = bundle.Generation, content.Review(ctx, bundle, nil).Filter(apis.ErrorLevel)
 	}
 	if memo.faults != nil {
-		return memo.faults.Error(), nil
+		return memo.faults.Error(), nil //nolint:nilerr // It goes into status; a retry would not help.
 	}
 	if err := r.confirm(ctx, bundle); err != nil {
 		return "", err

@@ -70,7 +70,7 @@ func upload(client *http.Client, name string, size int64, chunked bool) error {
 	}
 	defer response.Body.Close()
 	if got, err := io.ReadAll(response.Body); response.StatusCode != http.StatusOK || string(got) != fmt.Sprint(sent) {
-		return fmt.Errorf("%d bytes to %s got %s, %q, %v", size, name, response.Status, got, err)
+		return errors.Join(fmt.Errorf("%d bytes to %s got %s, %q", size, name, response.Status, got), err)
 	}
 	return nil
 }

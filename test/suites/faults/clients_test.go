@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -128,9 +129,7 @@ func TestClientsThatLeaveFreeTheirBackends(t *testing.T) {
 func TestClientsThatFloodAreCutOff(t *testing.T) {
 	t.Parallel()
 	settings := values{"keep-alive-requests": "200"}
-	for key, value := range impatient {
-		settings[key] = value
-	}
+	maps.Copy(settings, impatient)
 	p := startProxy(t, setup{settings: settings, routes: []route{{name: "plain", backend: target(t)}}})
 	unended := func(f *frames) uint32 {
 		return f.openWith(http2.HeadersFrameParam{BlockFragment: requestFields("GET", "plain", "/")})

@@ -32,9 +32,9 @@ func numbered(format string, first, count int) string {
 
 func TestLimitsOfFiles(t *testing.T) {
 	t.Parallel()
-	aliases := "a0: &a0 [x, x]\n"
+	aliases := []byte("a0: &a0 [x, x]\n")
 	for i := 1; i < 64; i++ {
-		aliases += fmt.Sprintf("a%d: &a%[1]d [*a%[2]d, *a%[2]d]\n", i, i-1)
+		aliases = fmt.Appendf(aliases, "a%d: &a%[1]d [*a%[2]d, *a%[2]d]\n", i, i-1)
 	}
 	annotated := func(annotations values) io.Reader {
 		return strings.NewReader(document(t, configMap("default", "settings", values{"allow-snippet-annotations": "true", "annotations-risk-level": "Critical"})) +
@@ -56,7 +56,7 @@ func TestLimitsOfFiles(t *testing.T) {
 	}{
 		{"128 MiB", repeater('a'), check, 512 * mib},
 		{"200 levels", strings.NewReader("a: " + strings.Repeat("[", 5000) + strings.Repeat("]", 5000)), check, 0},
-		{"100 times its size", strings.NewReader(aliases), check, 0},
+		{"100 times its size", strings.NewReader(string(aliases)), check, 0},
 		{"2046", strings.NewReader(document(t, ingress("shop", "shop.test", "/"+filler(2046), "web", nil))), check, 0},
 		{"4096 bytes", annotated(values{"auth-tls-secret": "default/ca", "auth-tls-match-cn": "CN=" + filler(4094)}), check, 0},
 		{"the limit is 262144", snippet("#" + filler(256*kib)), check, 0},

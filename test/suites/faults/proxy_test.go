@@ -66,14 +66,14 @@ func startProxy(t *testing.T, s setup) *proxy {
 	authority, plain, secure := traffic.NewAuthority(t), newPort(), newPort()
 	settings := values{"upstream-keepalive-timeout": "1", "allow-snippet-annotations": "true", "annotations-risk-level": "Critical"}
 	maps.Copy(settings, s.settings)
-	manifests := s.manifests + "\n" + authority.Issue(t, bystander+".test").Secret("default", "tls") + document(t, configMap("default", "settings", settings))
+	manifests := []string{s.manifests, "\n", authority.Issue(t, bystander+".test").Secret("default", "tls"), document(t, configMap("default", "settings", settings))}
 	args := []string{"serve", "--filename=-", "--http-port=" + plain, "--https-port=" + secure, "--configmap=default/settings", "--default-ssl-certificate=default/tls"}
 	for _, r := range append(s.routes, route{name: bystander, backend: serveHTTP(t, echo.Handler(bystander))}) {
-		manifests += document(t, ingress(r.name, r.name+".test", "/", r.name, r.annotations))
+		manifests = append(manifests, document(t, ingress(r.name, r.name+".test", "/", r.name, r.annotations)))
 		args = append(args, fmt.Sprintf("--backend=%s=%s", r.name, r.backend))
 	}
 	cmd := limited(cmp.Or(s.descriptors, 16*kib), proxyCap, program.Build(t, "./cmd/lintel"), append(args, s.flags...)...)
-	cmd.Stdin, cmd.Env = strings.NewReader(manifests), append(os.Environ(), s.env...)
+	cmd.Stdin, cmd.Env = strings.NewReader(strings.Join(manifests, "")), append(os.Environ(), s.env...)
 	p := &proxy{startProcess(t, cmd, "--profiler-port"), traffic.Proxy{HTTP: "127.0.0.1:" + plain, HTTPS: "127.0.0.1:" + secure, Roots: authority.Roots()}}
 	p.awaitReady(t)
 	return p

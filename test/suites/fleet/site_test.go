@@ -90,7 +90,7 @@ func (s *site) awaitServing(t *testing.T) {
 // token returns what to apply at the site, for it to join by way of its uplink.
 func (s *site) token(t *testing.T, flags ...string) string {
 	t.Helper()
-	return s.hub.lintel(t, append([]string{"fleet", "token", s.name, "--hub-url=https://" + s.uplink.address}, flags...)...)
+	return s.hub.lintel(t, append([]string{"fleet", "token", s.name, "--hub-url=https://" + s.address}, flags...)...)
 }
 
 func (s *site) awaitJoined(t *testing.T) {

@@ -20,8 +20,9 @@ const (
 var appDeployments = []string{"front", "back"}
 
 // startApp returns once the Deployments front and back reach each other. Calls count from then on.
-func (s *site) startApp(t *testing.T, namespace string) {
+func (s *site) startApp(t *testing.T) {
 	t.Helper()
+	const namespace = "shop"
 	s.Apply(t, render(t, "app.yaml", namespace))
 	s.AwaitRollout(t, namespace, appDeployments...)
 	s.forgetCalls(t)

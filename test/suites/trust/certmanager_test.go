@@ -32,7 +32,7 @@ func TestCertManager(t *testing.T) {
 	inOrder(t, "a new mesh gets all five certificates", func(t *testing.T) {
 		s.awaitState(t, v1alpha1.MeshReady)
 		s.awaitControlPlane(t)
-		s.startApp(t, "shop")
+		s.startApp(t)
 		issuer := s.meshSecret(t, issuerSecret)
 		mustPassCheck(t, issuer.Data["tls.crt"], issuer.Data["tls.key"], issuer.Data["ca.crt"])
 		if issuer.Type != "kubernetes.io/tls" {

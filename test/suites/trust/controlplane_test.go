@@ -19,7 +19,7 @@ const spareObject = "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: s
 func TestInstalledMesh(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, quickPasses, "LINTEL_REGISTRY=mirror.example")
-	shipped := newCredentials(t, 365*day)
+	shipped := newCredentials(t)
 	manifests := linkerdManifests(t, linkerdOptions{Credentials: shipped})
 	spare := func() error {
 		return program.WithOutput(s.Kubectl("", "--namespace="+meshNamespace, "get", "configmap", "spare"))

@@ -27,16 +27,16 @@ type keyPair struct {
 	signer *ecdsa.PrivateKey
 }
 
-// newCredentials returns an anchor and an issuer with that lifetime. The webhooks' certificates last a year.
-func newCredentials(t *testing.T, lifetime time.Duration) *credentials {
+// newCredentials returns certificates that last a year.
+func newCredentials(t *testing.T) *credentials {
 	t.Helper()
 	authority := func(name string) *x509.Certificate {
 		return &x509.Certificate{Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
 	}
-	anchor := newKeyPair(t, authority("root.linkerd.cluster.local"), lifetime, nil)
+	anchor := newKeyPair(t, authority("root.linkerd.cluster.local"), year, nil)
 	c := &credentials{
 		Anchor:   anchor.Certificate,
-		Issuer:   newKeyPair(t, authority("identity.linkerd.cluster.local"), lifetime, &anchor),
+		Issuer:   newKeyPair(t, authority("identity.linkerd.cluster.local"), year, &anchor),
 		Webhooks: map[string]keyPair{},
 	}
 	for _, webhook := range linkerdWebhooks {

@@ -159,7 +159,7 @@ func (s *injectionSite) testNoLoop(t *testing.T) {
 func (s *injectionSite) testOldBundle(t *testing.T) {
 	bundle := s.publishedBundle(t)
 	s.editMesh(t, "suspend: true")
-	other := bundle + newCredentials(t, year).Anchor
+	other := bundle + newCredentials(t).Anchor
 	s.publishByHand(t, other)
 	await.Until(t, "a pod to get the other bundle", func() error {
 		s.rollOut(t, "shop", "front")

@@ -182,8 +182,8 @@ func (s *site) mustTrustOnly(t *testing.T, anchor []byte) {
 	}
 }
 
-// mustPassCheck applies the rules of `linkerd check` to an issuer, and returns it.
-func mustPassCheck(t *testing.T, chain, key, anchors []byte) *x509.Certificate {
+// mustPassCheck applies the rules of `linkerd check` to an issuer.
+func mustPassCheck(t *testing.T, chain, key, anchors []byte) {
 	t.Helper()
 	pair, err := tls.X509KeyPair(chain, key)
 	if err != nil {
@@ -196,7 +196,6 @@ func mustPassCheck(t *testing.T, chain, key, anchors []byte) *x509.Certificate {
 		issuer.SignatureAlgorithm != x509.ECDSAWithSHA256 || issuer.Subject.CommonName != "identity.linkerd.cluster.local" {
 		t.Fatalf("The issuer %s would fail the check: %v", issuer.Subject, err)
 	}
-	return issuer
 }
 
 // dated returns the same key's certificate, valid between two moments that are given from now.
@@ -222,7 +221,7 @@ func newAuthority(t *testing.T, name string, parent *keyPair) keyPair {
 // agedCredentials are those of a year that began some time ago. The anchor comes with its key.
 func agedCredentials(t *testing.T, age time.Duration) (*credentials, keyPair) {
 	t.Helper()
-	c, anchor := newCredentials(t, year), newAuthority(t, "root.linkerd.cluster.local", nil)
+	c, anchor := newCredentials(t), newAuthority(t, "root.linkerd.cluster.local", nil)
 	c.Anchor = dated(t, anchor, anchor, -age, year-age).Certificate
 	c.Issuer = dated(t, newAuthority(t, "identity.linkerd.cluster.local", &anchor), anchor, -age, year-age)
 	for name, pair := range c.Webhooks {

@@ -21,7 +21,7 @@ func TestRenewal(t *testing.T) {
 	original.Issuer = dated(t, original.Issuer, anchor, -140*day, 60*day)
 	s.Apply(t, linkerdManifests(t, linkerdOptions{Credentials: original, Scheme: "kubernetes.io/tls"}))
 	s.awaitControlPlane(t)
-	s.startApp(t, "shop")
+	s.startApp(t)
 
 	inOrder(t, "the issuer is renewed with no restart", func(t *testing.T) {
 		s.Apply(t, fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: %s}, type: kubernetes.io/tls, stringData: {tls.crt: %q, tls.key: %q}}",

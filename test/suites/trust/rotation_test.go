@@ -31,7 +31,7 @@ func TestRotation(t *testing.T) {
 	original, _ := agedCredentials(t, 150*day)
 	s.Apply(t, linkerdManifests(t, linkerdOptions{Credentials: original, LeafLifetime: 45 * time.Second}))
 	s.awaitControlPlane(t)
-	s.startApp(t, "shop")
+	s.startApp(t)
 
 	inOrder(t, "adoption touches nothing", func(t *testing.T) {
 		before := s.versions(t)
@@ -59,7 +59,7 @@ func mustBeUnchanged(t *testing.T, before, after map[string]string) {
 }
 
 func (s *site) testCorruption(t *testing.T) {
-	stranger := newCredentials(t, year).Issuer
+	stranger := newCredentials(t).Issuer
 	for _, test := range []struct {
 		secret, key, value string
 		condition          apis.ConditionType

@@ -18,10 +18,10 @@ import (
 func TestStandIn(t *testing.T) {
 	t.Parallel()
 	s := newBareSite(t)
-	old, next := newCredentials(t, year), newCredentials(t, year)
+	old, next := newCredentials(t), newCredentials(t)
 	s.Apply(t, linkerdManifests(t, linkerdOptions{Credentials: old}))
 	s.awaitControlPlane(t)
-	s.startApp(t, "shop")
+	s.startApp(t)
 
 	t.Log("The identity service skips an issuer whose anchor came after its start")
 	s.publishByHand(t, old.Anchor+next.Anchor)

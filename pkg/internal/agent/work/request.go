@@ -21,7 +21,7 @@ func (b *bundle) take(ctx context.Context, request *fleet.AssignmentSpec) (*flee
 	case request == nil:
 		return nil, nil
 	case b.unreadable != nil:
-		return hold(reasonUnreadable, b.unreadable.Error()), nil
+		return hold(reasonUnreadable, b.unreadable.Error()), nil //nolint:nilerr // It goes into status; a retry would not help.
 	case request.ID == b.Status.ID:
 		if b.Trial != nil && b.Current.ID == request.ID && request.Check != nil && *request.Check != b.Trial.Check {
 			b.Trial.Check, b.unsaved = *request.Check, true

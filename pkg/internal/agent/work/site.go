@@ -25,8 +25,8 @@ import (
 )
 
 const (
-	recordType corev1.SecretType = "fleet.lintel.dev/bundle"
-	recordKey                    = "record.json.gz"
+	recordType = corev1.SecretType("fleet.lintel.dev/bundle")
+	recordKey  = "record.json.gz"
 
 	eventTimeout = 5 * time.Second
 	// A pass reads every object of a Bundle.

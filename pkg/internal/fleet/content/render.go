@@ -44,7 +44,7 @@ func (t *Template) For(name string, siteLabels map[string]string) (Variant, erro
 func (t *Template) variant(name string, siteLabels map[string]string, overrides []int) (Variant, error) {
 	v := Variant{template: t, values: make([]string, len(t.references))}
 	for i, reference := range t.references {
-		found := true
+		var found bool
 		if key, isLabel := strings.CutPrefix(reference, labelPrefix); isLabel {
 			if v.values[i], found = siteLabels[key]; !found {
 				return Variant{}, fmt.Errorf("$(%s) has no value; give the Site that label", reference)

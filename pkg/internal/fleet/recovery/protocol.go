@@ -12,7 +12,7 @@ import (
 
 const (
 	noncePath = "/v1/nonce"
-	tokenPath = "/v1/token" //nolint:gosec // A path, not a credential.
+	tokenPath = "/v1/token"
 
 	maxRequest = 1 << 10
 	maxAnswer  = 16 << 10

@@ -105,7 +105,7 @@ func (s *server) handle(answer func(r *http.Request, secret []byte) (string, Res
 		case Failed:
 			w.WriteHeader(http.StatusServiceUnavailable)
 		default:
-			io.WriteString(w, text) //nolint:errcheck,gosec // A client that is gone asks again; the text is the hub's own.
+			io.WriteString(w, text) //nolint:errcheck // A client that is gone asks again.
 		}
 	}
 }

@@ -123,7 +123,3 @@ func describeFinding(f finding.Finding) string {
 	}
 	return line
 }
-
-func isInternalFault(f finding.Finding) bool {
-	return strings.Contains(f.Message, "Lintel failed on it")
-}

@@ -86,9 +86,9 @@ func TestAPasswordReachesNoLogAndNoErrorBackend(t *testing.T) {
 // allLogs stops the proxy, which writes the rest of its access log.
 func allLogs(p *proxytest.Proxy) string {
 	p.Close()
-	logs := p.Stdout()
+	logs := []byte(p.Stdout())
 	for _, entry := range p.Logs.All() {
-		logs += fmt.Sprintln(entry.Message, entry.ContextMap())
+		logs = fmt.Appendln(logs, entry.Message, entry.ContextMap())
 	}
-	return logs
+	return string(logs)
 }
