@@ -26,7 +26,7 @@ func Parse(text string, defined func(name string) bool) (model.Template, error) 
 		}
 		if lower := strings.ToLower(name); defined == nil || !defined(name) {
 			if !Builtin(lower) {
-				return nil, fmt.Errorf("unknown variable $%s", name)
+				return nil, fmt.Errorf("unknown variable $%.80s", name)
 			}
 			name = lower
 		}
@@ -50,7 +50,7 @@ func cutName(text string) (name, rest string, err error) {
 	if braced {
 		var closed bool
 		if rest, closed = strings.CutPrefix(rest, "}"); !closed {
-			return "", "", fmt.Errorf("${%s lacks its closing brace", name)
+			return "", "", fmt.Errorf("${%.80s lacks its closing brace", name)
 		}
 	}
 	return name, rest, nil
