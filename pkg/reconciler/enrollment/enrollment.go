@@ -131,7 +131,8 @@ func (r *Reconciler) decide(ctx context.Context, request *certificatesv1.Certifi
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
 		// What has taken its place brings an event of its own.
 	case apierrors.IsForbidden(err):
-		return controller.NewPermanentError(fmt.Errorf("the hub may not decide for signer %s: %w", request.Spec.SignerName, err))
+		// Not for good: an API server that is starting refuses everybody.
+		return fmt.Errorf("the hub may not decide for signer %s: %w", request.Spec.SignerName, err)
 	case err != nil:
 		return fmt.Errorf("writing the decision: %w", err)
 	default:

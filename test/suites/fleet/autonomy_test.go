@@ -270,8 +270,10 @@ func (c counter) testHubOutage(t *testing.T) {
 		c.MustKubectl(t, "patch", "--namespace=shop", "ingress/stock", "--type=json",
 			`--patch=[{"op": "replace", "path": "/spec/rules/0/host", "value": "drifted.test"}]`)
 		c.MustKubectl(t, "wait", "--namespace=shop", "ingress/stock", "--for=jsonpath={.spec.rules[0].host}=stock.test", "--timeout=2m")
+		c.hub.starting = time.Now()
 		c.hub.StartAPIServer(t)
 		c.hub.awaitReady(t)
+		c.hub.started = time.Now()
 	})
 }
 

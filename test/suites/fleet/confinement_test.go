@@ -7,10 +7,12 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509/pkix"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
@@ -291,13 +293,15 @@ func (f *fleet) testHubRights(t *testing.T) {
 }
 
 func (f *fleet) testLogs(t *testing.T) {
+	// A JWT begins with eyJ, and PEM in base64 with LS0t.
+	leaks := []string{"PRIVATE KEY", "eyJhbGci", "LS0tLS1CRUdJT", "panic"}
+	denials := []string{"cannot list", "cannot watch", "cannot get", "cannot create", "cannot update", "cannot patch", "cannot delete", "may write only"}
 	for _, w := range []*workload{f.hub.controller, f.a.agent, f.b.agent} {
-		// A JWT begins with eyJ, and PEM in base64 with LS0t.
-		unwanted := []string{"PRIVATE KEY", "eyJhbGci", "LS0tLS1CRUdJT", "panic"}
-		if w == f.hub.controller {
-			unwanted = append(unwanted, "cannot list", "cannot watch", "cannot get", "cannot create", "cannot update", "cannot patch", "cannot delete", "may write only")
-		}
 		for line := range strings.Lines(w.log()) {
+			unwanted := leaks
+			if w == f.hub.controller && !f.hub.wasStarting(line) {
+				unwanted = slices.Concat(leaks, denials)
+			}
 			for _, text := range unwanted {
 				if strings.Contains(line, text) {
 					t.Fatalf("The log of the %s has %q in: %.500s", w.component, text, line)
@@ -305,4 +309,12 @@ func (f *fleet) testLogs(t *testing.T) {
 			}
 		}
 	}
+}
+
+// wasStarting reports whether a line is from the restart of the API server, or from a request that began in it.
+func (h *hub) wasStarting(line string) bool {
+	var entry struct {
+		Time time.Time `json:"ts"`
+	}
+	return json.Unmarshal([]byte(line), &entry) == nil && entry.Time.After(h.starting) && entry.Time.Before(h.started.Add(5*time.Second))
 }

@@ -33,6 +33,8 @@ type hub struct {
 	signer      *program.Process
 	cli         string
 	recoveryURL string
+	// From starting until started, the API server was coming back, and so refused everybody.
+	starting, started time.Time
 }
 
 func startHub(t *testing.T) *hub {
