@@ -62,7 +62,7 @@ func start(t *testing.T, mayList bool, options FetchOptions) *fixture {
 	options.Client, options.Metadata, options.Report = f.client, f.metadata, f.queue.Add
 
 	var err error
-	if f.Fetcher, err = NewFetcher(t.Context(), options); err != nil {
+	if f.Fetcher, err = NewFetcher(withReadyServer(t.Context()), options); err != nil {
 		t.Fatal(err)
 	}
 	var running sync.WaitGroup

@@ -2,12 +2,14 @@ package feed
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/logging"
 )
 
@@ -15,13 +17,29 @@ import (
 // An informer without the right would wait for ever.
 func MayList[List any](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error)) (allowed bool, err error) {
 	err = await(ctx, "the API server", func(ctx context.Context) error {
-		_, err := list(ctx, metav1.ListOptions{Limit: 1})
+		err := AskReady(ctx, func() error {
+			_, err := list(ctx, metav1.ListOptions{Limit: 1})
+			return err
+		})
 		if allowed = err == nil; apierrors.IsForbidden(err) {
 			return nil
 		}
 		return err
 	})
 	return allowed, err
+}
+
+// AskReady returns Forbidden or NotFound only from an API server that is ready. One that is
+// starting knows no roles and no CRDs yet, and to believe it would drop every route.
+func AskReady(ctx context.Context, ask func() error) error {
+	if err := ask(); !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+		return err
+	}
+	if err := kubeclient.Get(ctx).Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
+		// Not wrapped, or the probe's refusal would pass for the answer.
+		return errors.New("the API server is not ready: " + err.Error())
+	}
+	return ask()
 }
 
 // AwaitList returns once a list is allowed, and meanwhile logs why it is not.

@@ -79,7 +79,9 @@ func discover(ctx context.Context) (sets.Set[string], error) {
 		defer cancel()
 		for _, version := range []schema.GroupVersion{gatewayVersion, edgeVersion} {
 			var list metav1.APIResourceList
-			err := kubeclient.Get(ctx).Discovery().RESTClient().Get().AbsPath("/apis", version.Group, version.Version).Do(ctx).Into(&list)
+			err := feed.AskReady(ctx, func() error {
+				return kubeclient.Get(ctx).Discovery().RESTClient().Get().AbsPath("/apis", version.Group, version.Version).Do(ctx).Into(&list)
+			})
 			if err != nil && !apierrors.IsNotFound(err) {
 				logging.FromContext(ctx).Debugw("Cannot tell which CRDs are installed", zap.Error(err))
 				return false, nil
