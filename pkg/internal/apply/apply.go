@@ -215,11 +215,11 @@ func (p *pass) locate(ctx context.Context, object *unstructured.Unstructured) (R
 	if kind.Version == "" || ref.Kind == "" || ref.Name == "" {
 		return ref, refusalError{errors.New("it needs apiVersion, kind and metadata.name")}
 	}
-	namespaced, err := p.client.Namespaced(kind)
+	namespaced, err := p.client.Namespaced(ctx, kind)
 	if deadline, fresh := p.defined[ref.GroupKind()]; fresh && meta.IsNoMatchError(err) {
 		// At the deadline, the last error says more than the poll's.
 		_ = wait.PollUntilContextTimeout(ctx, definitionPoll, time.Until(deadline), false, func(context.Context) (bool, error) {
-			namespaced, err = p.client.Namespaced(kind)
+			namespaced, err = p.client.Namespaced(ctx, kind)
 			return !meta.IsNoMatchError(err), nil
 		})
 	}

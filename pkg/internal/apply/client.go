@@ -18,15 +18,17 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/util/csaupgrade"
+
+	"lintel.dev/lintel/pkg/internal/apiready"
 )
 
 // rediscoverAfter keeps a set with many unknown kinds from running discovery for each.
 const rediscoverAfter = time.Second
 
 // Client is what an Applier needs of a cluster. Its errors are the API server's, or one that
-// meta.IsNoMatchError accepts for a kind that is not served.
+// meta.IsNoMatchError accepts for a kind that is not served. A server that is starting fails, and does not refuse.
 type Client interface {
-	Namespaced(kind schema.GroupVersionKind) (bool, error)
+	Namespaced(ctx context.Context, kind schema.GroupVersionKind) (bool, error)
 	// Get reads the preferred version if none is given.
 	Get(ctx context.Context, ref Ref, version string) (*unstructured.Unstructured, error)
 	Apply(ctx context.Context, object *unstructured.Unstructured, options metav1.ApplyOptions) (*unstructured.Unstructured, error)
@@ -35,6 +37,7 @@ type Client interface {
 }
 
 type remote struct {
+	server  discovery.DiscoveryInterface
 	objects dynamic.Interface
 	kinds   meta.ResettableRESTMapper
 
@@ -48,14 +51,14 @@ func Connect(config *rest.Config) (Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	kinds, err := discovery.NewDiscoveryClientForConfig(config)
+	server, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	return &remote{objects: objects, kinds: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(kinds))}, nil
+	return &remote{server: server, objects: objects, kinds: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(server))}, nil
 }
 
-func (c *remote) mapping(kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
+func (c *remote) mapping(ctx context.Context, kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
 	mapping, err := c.kinds.RESTMapping(kind.GroupKind(), kind.Version)
 	if !meta.IsNoMatchError(err) {
 		return mapping, err
@@ -63,42 +66,51 @@ func (c *remote) mapping(kind schema.GroupVersionKind) (*meta.RESTMapping, error
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if time.Since(c.discovered) > rediscoverAfter {
+		if err := apiready.Check(ctx, c.server); err != nil {
+			return nil, err
+		}
 		c.kinds.Reset()
 		defer func() { c.discovered = time.Now() }()
 	}
 	return c.kinds.RESTMapping(kind.GroupKind(), kind.Version)
 }
 
-func (c *remote) resource(kind schema.GroupVersionKind, namespace string) (dynamic.ResourceInterface, error) {
-	mapping, err := c.mapping(kind)
-	if err != nil {
-		return nil, err
-	}
-	return c.objects.Resource(mapping.Resource).Namespace(namespace), nil
+// ask makes a request to the objects of one kind and namespace. It may make it twice.
+func (c *remote) ask(ctx context.Context, kind schema.GroupVersionKind, namespace string, request func(dynamic.ResourceInterface) error) error {
+	return apiready.Ask(ctx, c.server, func() error {
+		mapping, err := c.mapping(ctx, kind)
+		if err != nil {
+			return err
+		}
+		return request(c.objects.Resource(mapping.Resource).Namespace(namespace))
+	})
 }
 
-func (c *remote) Namespaced(kind schema.GroupVersionKind) (bool, error) {
-	mapping, err := c.mapping(kind)
-	return err == nil && mapping.Scope.Name() == meta.RESTScopeNameNamespace, err
+func (c *remote) Namespaced(ctx context.Context, kind schema.GroupVersionKind) (namespaced bool, err error) {
+	err = apiready.Ask(ctx, c.server, func() error {
+		mapping, err := c.mapping(ctx, kind)
+		namespaced = err == nil && mapping.Scope.Name() == meta.RESTScopeNameNamespace
+		return err
+	})
+	return namespaced, err
 }
 
-func (c *remote) Get(ctx context.Context, ref Ref, version string) (*unstructured.Unstructured, error) {
-	resource, err := c.resource(ref.GroupKind().WithVersion(version), ref.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	return resource.Get(ctx, ref.Name, metav1.GetOptions{})
+func (c *remote) Get(ctx context.Context, ref Ref, version string) (stored *unstructured.Unstructured, err error) {
+	err = c.ask(ctx, ref.GroupKind().WithVersion(version), ref.Namespace, func(resource dynamic.ResourceInterface) (err error) {
+		stored, err = resource.Get(ctx, ref.Name, metav1.GetOptions{})
+		return err
+	})
+	return stored, err
 }
 
-func (c *remote) Apply(ctx context.Context, object *unstructured.Unstructured, options metav1.ApplyOptions) (*unstructured.Unstructured, error) {
-	resource, err := c.resource(object.GroupVersionKind(), object.GetNamespace())
-	if err != nil {
-		return nil, err
-	}
-	stored, err := resource.Apply(ctx, object.GetName(), object, options)
-	if apierrors.IsInvalid(err) && len(options.DryRun) == 0 && replaceLists(ctx, resource, object, options.FieldManager) == nil {
-		return resource.Apply(ctx, object.GetName(), object, options)
-	}
+func (c *remote) Apply(ctx context.Context, object *unstructured.Unstructured, options metav1.ApplyOptions) (stored *unstructured.Unstructured, err error) {
+	err = c.ask(ctx, object.GroupVersionKind(), object.GetNamespace(), func(resource dynamic.ResourceInterface) (err error) {
+		stored, err = resource.Apply(ctx, object.GetName(), object, options)
+		if apierrors.IsInvalid(err) && len(options.DryRun) == 0 && replaceLists(ctx, resource, object, options.FieldManager) == nil {
+			stored, err = resource.Apply(ctx, object.GetName(), object, options)
+		}
+		return err
+	})
 	return stored, err
 }
 
@@ -122,12 +134,10 @@ func replaceLists(ctx context.Context, resource dynamic.ResourceInterface, objec
 }
 
 func (c *remote) Delete(ctx context.Context, stored *unstructured.Unstructured) error {
-	resource, err := c.resource(stored.GroupVersionKind(), stored.GetNamespace())
-	if err != nil {
-		return err
-	}
-	return resource.Delete(ctx, stored.GetName(), metav1.DeleteOptions{
-		Preconditions:     metav1.NewUIDPreconditions(string(stored.GetUID())),
-		PropagationPolicy: new(metav1.DeletePropagationBackground),
+	return c.ask(ctx, stored.GroupVersionKind(), stored.GetNamespace(), func(resource dynamic.ResourceInterface) error {
+		return resource.Delete(ctx, stored.GetName(), metav1.DeleteOptions{
+			Preconditions:     metav1.NewUIDPreconditions(string(stored.GetUID())),
+			PropagationPolicy: new(metav1.DeletePropagationBackground),
+		})
 	})
 }

@@ -2,7 +2,6 @@ package feed
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"go.uber.org/zap"
@@ -11,13 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/logging"
+
+	"lintel.dev/lintel/pkg/internal/apiready"
 )
 
 // MayList reports whether a list is allowed, by asking for one item until the API server answers.
 // An informer without the right would wait for ever.
 func MayList[List any](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error)) (allowed bool, err error) {
 	err = await(ctx, "the API server", func(ctx context.Context) error {
-		err := AskReady(ctx, func() error {
+		err := apiready.Ask(ctx, kubeclient.Get(ctx).Discovery(), func() error {
 			_, err := list(ctx, metav1.ListOptions{Limit: 1})
 			return err
 		})
@@ -27,19 +28,6 @@ func MayList[List any](ctx context.Context, list func(context.Context, metav1.Li
 		return err
 	})
 	return allowed, err
-}
-
-// AskReady returns Forbidden or NotFound only from an API server that is ready. One that is
-// starting knows no roles and no CRDs yet, and to believe it would drop every route.
-func AskReady(ctx context.Context, ask func() error) error {
-	if err := ask(); !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
-		return err
-	}
-	if err := kubeclient.Get(ctx).Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
-		// Not wrapped, or the probe's refusal would pass for the answer.
-		return errors.New("the API server is not ready: " + err.Error())
-	}
-	return ask()
 }
 
 // AwaitList returns once a list is allowed, and meanwhile logs why it is not.

@@ -21,6 +21,7 @@ import (
 	"knative.dev/pkg/reconciler"
 
 	gatewayclient "lintel.dev/lintel/pkg/client/gatewayapi/client"
+	"lintel.dev/lintel/pkg/internal/apiready"
 	"lintel.dev/lintel/pkg/internal/feed"
 	"lintel.dev/lintel/pkg/internal/live"
 	"lintel.dev/lintel/pkg/internal/translate"
@@ -79,7 +80,7 @@ func discover(ctx context.Context) (sets.Set[string], error) {
 		defer cancel()
 		for _, version := range []schema.GroupVersion{gatewayVersion, edgeVersion} {
 			var list metav1.APIResourceList
-			err := feed.AskReady(ctx, func() error {
+			err := apiready.Ask(ctx, kubeclient.Get(ctx).Discovery(), func() error {
 				return kubeclient.Get(ctx).Discovery().RESTClient().Get().AbsPath("/apis", version.Group, version.Version).Do(ctx).Into(&list)
 			})
 			if err != nil && !apierrors.IsNotFound(err) {

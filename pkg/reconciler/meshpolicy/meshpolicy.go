@@ -100,10 +100,10 @@ func (r *policyReconciler) plan(ctx context.Context, ports []translate.MeshPort)
 	if len(ports) == 0 {
 		return p, nil
 	}
-	if p.serverKind, err = r.served(resources.ServerKinds); err != nil {
+	if p.serverKind, err = r.served(ctx, resources.ServerKinds); err != nil {
 		return nil, err
 	}
-	if p.authorizationKind, err = r.served(resources.AuthorizationKinds); err != nil {
+	if p.authorizationKind, err = r.served(ctx, resources.AuthorizationKinds); err != nil {
 		return nil, err
 	}
 	if p.servers, err = r.othersServers(ctx, p.serverKind); err != nil {
@@ -116,9 +116,9 @@ func (r *policyReconciler) plan(ctx context.Context, ports []translate.MeshPort)
 }
 
 // served returns the first of the kinds that the cluster has.
-func (r *policyReconciler) served(kinds []schema.GroupVersionKind) (schema.GroupVersionKind, error) {
+func (r *policyReconciler) served(ctx context.Context, kinds []schema.GroupVersionKind) (schema.GroupVersionKind, error) {
 	for _, kind := range kinds {
-		if _, err := r.cluster.Namespaced(kind); !meta.IsNoMatchError(err) {
+		if _, err := r.cluster.Namespaced(ctx, kind); !meta.IsNoMatchError(err) {
 			return kind, err
 		}
 	}

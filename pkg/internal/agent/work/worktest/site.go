@@ -61,7 +61,7 @@ func (s *Site) Reasons() []string {
 }
 
 // Namespaced implements apply.Client.
-func (*Site) Namespaced(kind schema.GroupVersionKind) (bool, error) {
+func (*Site) Namespaced(_ context.Context, kind schema.GroupVersionKind) (bool, error) {
 	return kind.Kind != "Namespace", nil
 }
 
