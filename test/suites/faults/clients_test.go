@@ -135,7 +135,7 @@ func TestClientsThatFloodAreCutOff(t *testing.T) {
 		return f.openWith(http2.HeadersFrameParam{BlockFragment: requestFields("GET", "plain", "/")})
 	}
 	repeated := func(write func(*http2.Framer) error) func(*frames) bool {
-		return func(f *frames) bool { return flood(f.conn, encoded(write)) }
+		return func(f *frames) bool { return flood(f.conn, encoded(write)) || endsForAFault(f) }
 	}
 	floods := map[string]func(*frames) (refused bool){
 		"pings":    repeated(func(f *http2.Framer) error { return f.WritePing(false, [8]byte{}) }),
@@ -189,6 +189,16 @@ func TestClientsThatFloodAreCutOff(t *testing.T) {
 			}
 		}
 	})
+}
+
+// endsForAFault reports whether the proxy names an error and hangs up. For a second between
+// the two, net/http discards what comes, and a fast machine sends a whole flood in that time.
+func endsForAFault(f *frames) bool {
+	if farewell, err := next[*http2.GoAwayFrame](f); err != nil || farewell.ErrCode == http2.ErrCodeNo {
+		return false
+	}
+	_, err := io.Copy(io.Discard, f.conn)
+	return !errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // resetStreams reports whether the proxy ended the connection, or said that it would take no more streams.
