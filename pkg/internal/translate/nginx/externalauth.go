@@ -179,7 +179,7 @@ func keepAuthConnections(in *ingress, call *external.Config) {
 
 func addAuthHeaders(in *ingress, call *external.Config, data map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(data)) {
-		_, nameErr := value.HeaderName.Parse(name)
+		header, nameErr := value.HeaderName.Parse(name)
 		template, err := value.Template.Parse(data[name])
 		if cmp.Or(nameErr, err, in.admitVariables(authHeaders.on(in), template)) != nil {
 			// The value is not quoted, since it may be a token.
@@ -189,7 +189,7 @@ func addAuthHeaders(in *ingress, call *external.Config, data map[string]string) 
 				fmt.Errorf("its entry %s is not a header name with one line of text and known variables", value.Quote(name)),
 			}
 		}
-		call.Headers = append(call.Headers, model.NamedValue{Name: name, Value: template})
+		call.Headers = append(call.Headers, model.NamedValue{Name: header, Value: template})
 	}
 	return nil
 }

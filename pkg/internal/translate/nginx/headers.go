@@ -1,6 +1,7 @@
 package nginx
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -136,15 +137,13 @@ func readHeaderMap(s *settings, key *option[types.NamespacedName], op headeredit
 	for _, header := range slices.Sorted(maps.Keys(data)) {
 		// Long values, such as a content security policy, are often written on several lines.
 		template, err := value.Template.Parse(strings.NewReplacer("\r\n", " ", "\n", " ").Replace(data[header]))
-		if err == nil {
-			_, err = value.HeaderName.Parse(header)
-		}
-		if err != nil {
+		field, nameErr := value.HeaderName.Parse(header)
+		if err = cmp.Or(err, nameErr); err != nil {
 			s.report(key.on(s).invalid(fmt.Sprintf("the entry %s of %s is left out: %v", value.Quote(header), name, err), "correct that entry"))
 			continue
 		}
 		s.use(key.on(s), template)
-		edits = append(edits, headeredit.Edit{Op: op, Name: header, Value: template})
+		edits = append(edits, headeredit.Edit{Op: op, Name: field, Value: template})
 	}
 	return edits
 }

@@ -122,10 +122,10 @@ func readAddHeader(r *reader) (err error) {
 		}
 		added.Statuses = nil
 	}
-	if strings.EqualFold(name, "ETag") || strings.EqualFold(name, "Last-Modified") {
+	if strings.EqualFold(added.Name, "ETag") || strings.EqualFold(added.Name, "Last-Modified") {
 		added.Op = headeredit.Set
 	}
-	if added.Value, err = r.headerValue(r.Args[1]); err == nil && !r.framing(name) {
+	if added.Value, err = r.headerValue(r.Args[1]); err == nil && !r.framing(added.Name) {
 		addedHeaders.add(r.into, added)
 	}
 	return err
@@ -137,7 +137,8 @@ func readMore(into *list[headeredit.Edit], op headeredit.Op) func(*reader) error
 		common, onlyPresent, headers, err := moreOptions(r.Args, into == inputHeaders, op)
 		for i := 0; i < len(headers) && err == nil; i++ {
 			change := common
-			name, text, _ := strings.Cut(headers[i], ":")
+			written, text, _ := strings.Cut(headers[i], ":")
+			name, invalid := parse(value.HeaderName, written)
 			if change.Name = name; op == headeredit.Set {
 				change.Value, err = r.headerValue(text)
 			}
@@ -147,7 +148,7 @@ func readMore(into *list[headeredit.Edit], op headeredit.Op) func(*reader) error
 			if onlyPresent {
 				change.When = variable("http_" + strings.ReplaceAll(strings.ToLower(name), "-", "_"))
 			}
-			switch _, invalid := parse(value.HeaderName, name); {
+			switch {
 			case invalid != nil && change.Op == headeredit.Remove:
 				r.warn(value.Quote(headers[i])+" has no effect, since no header has that name", "put a colon between the name and the value")
 			case invalid != nil:

@@ -154,11 +154,12 @@ func readRewrite(r *reader) error {
 func readTypes(r *reader) error {
 	types := map[string]string{}
 	for _, entry := range r.Block {
-		if _, err := value.Text.Parse(entry.Name); err != nil || entry.HasBlock || entry.Name == "include" {
+		name, err := value.Text.Parse(entry.Name)
+		if err != nil || entry.HasBlock || name == "include" {
 			return errors.New("an entry is not a type and its extensions")
 		}
 		for _, extension := range entry.Args {
-			types[strings.ToLower(extension)] = entry.Name
+			types[strings.ToLower(extension)] = name
 		}
 	}
 	r.effect(func(b *builder) { b.reply.Types = types })

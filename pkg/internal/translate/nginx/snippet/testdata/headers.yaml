@@ -15,6 +15,19 @@
     body: web
   - {send: /, with: ["Reply-Status: 404"], status: 404, header: ["X-Usual:", "X-Always: a b"]}
 
+- name: space around a header's name is not part of it
+  annotations:
+    configuration-snippet: |
+      more_set_headers " X-Before: 1" "X-After : 2";
+      more_clear_headers " X-Gone";
+      add_header " Content-Length" 0;
+  findings: ["note: line 3 ... Content-Length is skipped"]
+  requests:
+  - send: /
+    with: ["Reply-Header: X-Gone: 1"]
+    header: ["X-Before: 1", "X-After: 2", "X-Gone:"]
+    body: web
+
 - name: an inner add_header hides the outer ones, and the more directives add up
   config:
     http-snippet: add_header X-Http 1; more_set_headers "X-More-Http:1" "X-Level:http";
