@@ -54,7 +54,7 @@ func TestAuthProxySetHeaders(t *testing.T) {
 	s.Ingress("shop", Values{"auth-url": gate.url, "auth-proxy-set-headers": "default/extra"}, "shop.test Prefix / web")
 	s.WantStatus(503, "http://shop.test/", admitted)
 
-	s.ConfigMap("extra", Values{"X-Audience": "$host api", " X-Sent-From": "edge", "Cookie": ""})
+	s.ConfigMap("extra", Values{"X-Audience": "$host api", " X-Sent-From": "edge", "Cookie": ""}) //nolint:gocritic // a name is trimmed
 	hasHeaders(t, s.Through("http://shop.test/", admitted, "Cookie: a=1", "X-Forwarded-For: 192.0.2.1").Header, Values{"X-Audience": "", "Cookie": "a=1"})
 	hasHeaders(t, gate.wantCalls(t, 1)[0].Header,
 		Values{"X-Audience": "shop.test api", "X-Sent-From": "edge", "Cookie": "", "X-Forwarded-For": "192.0.2.1, 127.0.0.1"})

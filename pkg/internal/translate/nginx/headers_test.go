@@ -19,7 +19,7 @@ func TestAddHeaders(t *testing.T) {
 	ingresstest.WantReply(t, s.Get("http://shop.test/"), http.StatusOK, "Referrer-Policy: unsafe-url")
 
 	s.ConfigMap("everywhere", Values{
-		"Referrer-Policy": "same-origin", "X-Served-By ": "$service_name for $host", "X-Debug": "",
+		"Referrer-Policy": "same-origin", "X-Served-By ": "$service_name for $host", "X-Debug": "", //nolint:gocritic // a name is trimmed
 		"Content-Security-Policy": "default-src 'self';\nimg-src *\n", "X-Broken": "5$", "Content-Length": "1",
 	})
 	reply := s.Get("http://shop.test/")
